@@ -1,0 +1,1 @@
+"""What touches the outside: the command line, MLflow and clusters."""

@@ -1,0 +1,51 @@
+"""Keeps every test, and every process that it starts, on this machine."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.network import enter_loopback_only_namespace
+
+ISOLATED = enter_loopback_only_namespace()
+REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
+HOME = Path(tempfile.mkdtemp(prefix="cutcurve-home-"))
+
+# Ray asks cloud metadata addresses which cloud it is on, unless this file exists.
+(HOME / "ray_bootstrap_config.yaml").write_text("{}")
+for name in list(os.environ):
+    if name.startswith(("AWS_", "MLFLOW_", "RAY_", "CUTCURVE_", "XDG_", "DRYAD_")):
+        del os.environ[name]
+os.environ.update(
+    HOME=str(HOME),
+    RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
+    RAY_USAGE_STATS_ENABLED="0",
+    RAY_USAGE_STATS_REPORT_URL="http://127.0.0.1:9/",
+    MLFLOW_DISABLE_TELEMETRY="true",
+    AWS_EC2_METADATA_DISABLED="true",
+    AWS_ACCESS_KEY_ID="test-key",
+    AWS_SECRET_ACCESS_KEY="test-secret-value",
+    AWS_DEFAULT_REGION="us-east-1",
+    AWS_ENDPOINT_URL="http://127.0.0.1:9",
+)
+
+pytest_plugins = ["tests.servers"]
+
+
+def pytest_unconfigure():
+    shutil.rmtree(HOME, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not REAL_DATA.is_dir():
+        pytest.skip("the real photos are not beside this checkout, in ../shared/data")
+    return REAL_DATA
+
+
+@pytest.fixture(scope="session")
+def loopback_only():
+    if not ISOLATED:
+        pytest.skip("this machine does not allow a loopback-only network namespace")

@@ -1,0 +1,1 @@
+"""Images in, trained network out. Needs neither Ray nor MLflow."""
