@@ -1,0 +1,41 @@
+"""What a prepared dataset holds, and what the user should know about it."""
+
+from collections.abc import Iterable
+
+from pydantic import BaseModel, ConfigDict
+
+SPLITS = TRAIN, VALIDATION, TEST = "train", "validation", "test"
+
+
+class Skipped(BaseModel):
+    path: str
+    reason: str
+
+
+class Census(BaseModel):
+    """`leaked` images count in `splits`, where the user put them, but are not used."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    source: str
+    digest: str
+    image_size: int
+    synthetic: bool
+    images: int
+    classes: dict[str, int]
+    splits: dict[str, int]
+    skipped: list[Skipped]
+    duplicates: list[list[str]]
+    leaked: list[str]
+    notes: list[str]
+
+
+def some_of(names: Iterable[str], shown: int = 5) -> str:
+    names = list(names)
+    more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
+    return ", ".join(names[:shown]) + more
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"

@@ -1,0 +1,94 @@
+"""From DATASET as the user gave it to a prepared dataset: find, list, decode, group, split, save."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from trainers.data import findings
+from trainers.data.census import SPLITS, Census, Skipped, some_of
+from trainers.data.fingerprints import fingerprint_files
+from trainers.data.grouping import find_ties, join_groups
+from trainers.data.history import split_with_history
+from trainers.data.labels import unify_labels
+from trainers.data.pixels import decode_files
+from trainers.data.prepared import Dataset, hash_rows, open_dataset, save_dataset
+from trainers.data.settings import DataSettings
+from trainers.data.sources.layouts import list_photos
+from trainers.data.sources.listing import Listing, Photo
+from trainers.data.sources.locating import locate
+from trainers.data.splitting import find_leaks
+from trainers.data.staging import fetch_dataset, is_prepared
+from trainers.errors import UserError
+
+__all__ = ["Dataset", "open_dataset", "prepare_dataset"]
+
+DIGESTED = ["content", "label", "split", "leaked", "observation", "organ", "trusted"]
+COLUMNS = ["path", "label", "split", "group", "observation", "organ", "trusted", "leaked", "content", "row"]
+
+
+def prepare_dataset(source: str, settings: DataSettings) -> Dataset:
+    """`source` is a known name, a folder, an archive, a label table, or an s3:// address."""
+    if is_prepared(source):
+        return _already_prepared(source, settings)
+    place = locate(source, settings)
+    listing = list_photos(place.path, settings)
+    notes = listing.notes
+    photos, pixels, skipped = _decode(listing, settings, place.source)
+
+    ties = find_ties(photos, settings, notes)
+    photos = photos.assign(**join_groups(photos, ties))
+    supplied = set(photos["split"])
+    photos["split"] = split_with_history(photos, list(ties), settings, place.source, notes)
+    photos["leaked"] = find_leaks(photos)
+    findings.require_every_split(photos)
+    notes += [findings.describe_groups(photos, list(ties)), *findings.describe_split(photos, supplied)]
+    duplicates = findings.find_duplicates(photos, notes)
+
+    census = Census(
+        name=place.name,
+        source=place.source,
+        digest=hash_rows(photos[DIGESTED].sort_values(DIGESTED)),
+        image_size=settings.image_size,
+        synthetic=place.synthetic,
+        images=len(photos),
+        classes=photos["label"].value_counts().sort_index().to_dict(),
+        splits={split: (photos["split"] == split).sum() for split in SPLITS},
+        skipped=skipped,
+        duplicates=duplicates,
+        leaked=photos.loc[photos["leaked"], "path"].tolist(),
+        notes=[*place.notes(len(photos), photos["label"].nunique()), *notes],
+    )
+    return save_dataset(census, photos[COLUMNS], pixels)
+
+
+def _decode(
+    listing: Listing, settings: DataSettings, source: str
+) -> tuple[pd.DataFrame, Path, list[Skipped]]:
+    """The usable photos, each with its content, look and row; their pixel file; and the others."""
+    skipped = listing.skipped
+
+    def usable(photos: pd.DataFrame) -> pd.DataFrame:
+        failed = photos["problem"] != ""
+        skipped.extend(Skipped(path=file.path, reason=file.problem) for file in photos[failed].itertuples())
+        findings.require_mostly_usable((~failed).sum(), skipped, settings.max_unreadable, source)
+        findings.require_classes(photos.loc[~failed, "label"], source)
+        return photos[~failed].drop(columns="problem")
+
+    listed = usable(pd.DataFrame(sorted(listing.photos), columns=Photo._fields).assign(problem=""))
+    listing.photos.clear()
+    listed["label"] = unify_labels(listed["label"], settings.label_case)
+    photos = usable(listed.join(fingerprint_files(listing.root, listed["path"].tolist(), source)))
+    pixels, index = decode_files(listing.root, photos, settings.image_size, source)
+    photos = usable(photos.merge(index, on="content")).reset_index(drop=True)
+    if lost := sorted(set(listed["label"].unique()) - set(photos["label"].unique())):
+        listing.notes.append(f"No usable photo, so these classes are left out: {some_of(lost)}.")
+    return photos, pixels, sorted(skipped, key=lambda file: file.path)
+
+
+def _already_prepared(address: str, settings: DataSettings) -> Dataset:
+    dataset = fetch_dataset(address)
+    if (size := dataset.census.image_size) != settings.image_size:
+        raise UserError(
+            f"{address} was prepared at {size} px. Use --image-size {size}, or give the original dataset."
+        )
+    return dataset

@@ -1,0 +1,27 @@
+"""One spelling for each class."""
+
+import unicodedata
+from collections import defaultdict
+
+import pandas as pd
+
+from trainers.data.census import some_of
+from trainers.errors import UserError
+
+
+def unify_labels(labels: pd.Series, label_case: str) -> pd.Series:
+    """Spacing and macOS's decomposed accents never tell classes apart. Letter case can: AA, Aa and aa."""
+    tidy = {label: " ".join(unicodedata.normalize("NFC", label).split()) for label in labels.unique()}
+    labels = labels.map(tidy).astype(str)
+    spellings = defaultdict(list)
+    for label in labels.value_counts().sort_index().sort_values(ascending=False, kind="stable").index:
+        spellings[label.casefold()].append(label)
+    clashes = [" and ".join(forms) for forms in spellings.values() if len(forms) > 1]
+    if not clashes or label_case == "keep":
+        return labels
+    if label_case == "refuse":
+        raise UserError(
+            f"Some labels differ only in letter case: {some_of(clashes, 3)}. Use --label-case merge if they "
+            "are one class, or --label-case keep if they are not."
+        )
+    return labels.map({label: forms[0] for forms in spellings.values() for label in forms})

@@ -1,0 +1,1 @@
+"""The ways in which photos arrive. Each ends in a Listing."""

@@ -1,0 +1,78 @@
+"""What every layout is read into, and the walk over a folder that they start from."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from trainers.data.census import TEST, TRAIN, VALIDATION, Skipped
+from trainers.errors import UserError
+
+PHOTO_NAME = re.compile(r"\.(jpe?g|jpe|jfif|mpo|png|tiff?|webp|hei[cf]|hif|avif|bmp|gif|jp2|p[gpn]m)$", re.I)
+CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "system volume information"}
+SPLIT_NAMES = {
+    **dict.fromkeys(("train", "training"), TRAIN),
+    **dict.fromkeys(("val", "valid", "validation", "validate", "dev"), VALIDATION),
+    **dict.fromkeys(("test", "testing"), TEST),
+}
+
+
+class Photo(NamedTuple):
+    """`path` is relative to the listing's root. What is not known is blank."""
+
+    path: str
+    label: str
+    split: str = ""
+    group: str = ""
+    observation: str = ""
+    organ: str = ""
+    trusted: bool = True
+    subfolder: str = ""
+
+
+@dataclass
+class Listing:
+    root: Path
+    photos: list[Photo] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def skip(self, path: str, reason: str) -> None:
+        self.skipped.append(Skipped(path=path, reason=reason))
+
+
+def split_named(name: str) -> str:
+    """The split that a name such as `Valid` or `test_set` stands for, or blank."""
+    return SPLIT_NAMES.get(re.sub(r"[ _-]?(set|data|images)$", "", name.casefold()), "")
+
+
+def is_clutter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.casefold() in CLUTTER
+
+
+def is_photo(path: str) -> bool:
+    return bool(PHOTO_NAME.search(path))
+
+
+def walk(root: Path) -> list[str]:
+    """The files at any depth that are not clutter, relative and sorted. Links are followed."""
+    return sorted(_walk(root, "", {root.resolve()}))
+
+
+def _walk(folder: Path, prefix: str, ancestors: set[Path]) -> Iterator[str]:
+    try:
+        with os.scandir(folder) as scan:
+            children = [(child.name, child.is_dir()) for child in scan if not is_clutter(child.name)]
+    except OSError as error:
+        raise UserError(f"Cannot list {folder}: {error.strerror}. Allow it, or move it away.") from error
+    for name, is_folder in children:
+        if re.search("[\ud800-\udfff]", name):
+            raise UserError(
+                f"The name {name!a} in {folder} is not UTF-8. Rename it, for instance with convmv."
+            )
+        if not is_folder:
+            yield prefix + name
+        elif (real := (folder / name).resolve()) not in ancestors:
+            yield from _walk(folder / name, f"{prefix}{name}/", ancestors | {real})
