@@ -1,0 +1,34 @@
+"""Where to compute, and in what precision."""
+
+from functools import cache
+
+import torch
+from torch import Tensor
+
+CPU = torch.device("cpu")
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda", torch.cuda.current_device()) if torch.cuda.is_available() else CPU
+
+
+@cache
+def fast_dtype(device: torch.device) -> torch.dtype:
+    """16 bits where the hardware has instructions for them. Emulated, they are slower than 32."""
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    dtype = fast_dtype(device)
+    return torch.autocast(device.type, dtype, enabled=dtype != torch.float32)
+
+
+def pinned_for(device: torch.device, tensor: Tensor) -> Tensor:
+    """Only from pinned memory can a copy to a GPU start without the host waiting for it."""
+    return tensor.pin_memory() if device.type == "cuda" else tensor
+
+
+def send(device: torch.device, tensor: Tensor) -> Tensor:
+    return pinned_for(device, tensor).to(device, non_blocking=True)

@@ -1,0 +1,1 @@
+"""Model families behind one interface: each can be cut to a depth."""
