@@ -1,0 +1,89 @@
+"""The probe: at most one epoch, on a schedule that does not depend on the run's length, and then the curve."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from torch import nn
+
+from selector.elbows import slopes
+from selector.evidence import gather_evidence, probe_images
+from selector.records import Candidate, Probe
+from selector.workbench import Report, Workbench
+from trainers.data.labelled import LabelledImages
+from trainers.loop import Step
+from trainers.models.every_depth import EveryDepth
+
+WARM_UP_STEPS = 8
+RATE_SHARE = 0.5
+"""Of the peak rate of a recipe that has a schedule. A probe has no time to cool down."""
+FIRST_LOOK = 64
+SETTLED_SLOPE = 0.001
+
+
+def probe(bench: Workbench, candidates: Sequence[Candidate], with_untrained: bool) -> Iterator[Report]:
+    """Probe one candidate, or several at once through the deepest, which comes last."""
+    deepest, shared = candidates[-1], len(candidates) > 1
+    network = bench.network(deepest.depth)
+    model = EveryDepth(network) if shared else network
+    trainer = bench.trainer(model, deepest.recipe)
+    images = probe_images(bench.splits.validation, bench.settings.probe_images, bench.settings.seed)
+    rate = deepest.recipe.learning_rate * (1 if deepest.recipe.schedule == "constant" else RATE_SHARE)
+
+    lesson = yield from bench.teach(
+        deepest.name,
+        trainer,
+        1,
+        lambda step, _: rate * min(1, (step + 1) / WARM_UP_STEPS),
+        Settling(network, images),
+    )
+    heads = bench.examine(model, int(lesson.last.number == lesson.last.of), lesson)
+    started = bench.clock()
+    evidence = gather_evidence(network, images)
+    untrained = None
+    if with_untrained:
+        untrained = (
+            gather_evidence(bench.network(deepest.depth).to(bench.device), images).curves.mean(0).tolist()
+        )
+    seconds = bench.clock() - started
+
+    # The deepest is stored last: once it has a record, so have the others.
+    for candidate in candidates:
+        own = evidence.first(candidate.layers)
+        epoch = heads[candidate.depth - 1 if shared else 0]
+        record = Probe(
+            steps=lesson.last.number,
+            steps_in_epoch=lesson.last.of,
+            layer_names=tuple(own.layers),
+            curves=own.curves.round(decimals=6).tolist(),
+            untrained_curve=untrained if candidate is deepest else None,
+            seconds=seconds / len(candidates),
+        )
+        probed = candidate.changed(
+            probe=record, epochs=(epoch.changed(seconds=epoch.seconds / len(candidates)),)
+        )
+        cut = model.copy_into(bench.network(candidate.depth)) if isinstance(model, EveryDepth) else network
+        yield bench.store.commit_probe(probed, cut.state_dict(), own.to_store())
+
+
+class Settling:
+    """Looks at the curve after 64, 128, 256 … steps, and says when its slopes have stopped moving."""
+
+    def __init__(self, network: nn.Module, images: LabelledImages) -> None:
+        self._network, self._images = network, images
+        self._next_look = FIRST_LOOK
+        self._slopes: np.ndarray | None = None
+
+    def __call__(self, step: Step) -> bool:
+        # A look is worth its cost only where it, or the one after it, could save a third of the epoch.
+        could_end_at = step.number if self._slopes is not None else 2 * step.number
+        if step.number != self._next_look or 3 * could_end_at > 2 * step.of:
+            return False
+        self._next_look *= 2
+        before = self._slopes
+        self._slopes = slopes(gather_evidence(self._network, self._images).curves.mean(0).numpy())
+        return before is not None and movement(before, self._slopes) < SETTLED_SLOPE
+
+
+def movement(before: np.ndarray, after: np.ndarray) -> float:
+    """The median change of slope. The first layers' slopes are steep and restless, and decide no elbow."""
+    return float(np.median(np.abs(after - before))) if len(after) else 0.0

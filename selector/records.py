@@ -1,0 +1,111 @@
+"""What a run records. Every decision is a pure function of these, so resuming is replaying."""
+
+from typing import Any, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from trainers.recipes import Recipe
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    def changed(self, **fields: Any) -> Self:
+        return self.model_copy(update=fields)
+
+
+class Scores(Record):
+    loss: float
+    accuracy: float
+    macro_f1: float
+
+
+class Epoch(Record):
+    number: int
+    """The probe is epoch 1, or epoch 0 if it ended before its epoch did."""
+    train_loss: float
+    validation: Scores
+    seconds: float
+    ended_at: float
+    marks: str = ""
+    """One for each validation image, 1 if it was right and 0 if not. Kept for the probe and the best epoch."""
+
+    @property
+    def merit(self) -> tuple[float, float]:
+        return self.validation.accuracy, -self.validation.loss
+
+    @property
+    def correct(self) -> np.ndarray:
+        return np.frombuffer(self.marks.encode(), "S1") == b"1"
+
+
+class Probe(Record):
+    steps: int
+    steps_in_epoch: int
+    layer_names: tuple[str, ...]
+    curves: list[list[float]]
+    """A cut curve for each probe image."""
+    untrained_curve: list[float] | None = None
+    """Measured for the deepest candidate only."""
+    seconds: float
+    """Spent on maps and SSIM."""
+
+    @property
+    def curve(self) -> np.ndarray:
+        return np.mean(self.curves, axis=0)
+
+
+class Candidate(Record):
+    depth: int
+    layers: int
+    parameters: int
+    multiply_adds: int
+    recipe: Recipe
+    search_trial: str | None = None
+    """Set where Optuna, and not the user, chose the recipe."""
+    probe: Probe | None = None
+    epochs: tuple[Epoch, ...] = ()
+    test: Scores | None = None
+    """Measured when training ends, to be reported. No decision reads it."""
+    failure: str | None = None
+
+    @property
+    def name(self) -> str:
+        return (
+            self.probe_name if self.search_trial is None else f"{self.probe_name}-search-{self.search_trial}"
+        )
+
+    @property
+    def probe_name(self) -> str:
+        return f"depth-{self.depth:02d}"
+
+    @property
+    def trained(self) -> bool:
+        return self.test is not None
+
+    @property
+    def finished(self) -> bool:
+        return self.trained or self.failure is not None
+
+    @property
+    def best(self) -> Epoch:
+        return max(self.epochs, key=lambda epoch: epoch.merit)
+
+    @property
+    def probe_seconds(self) -> float:
+        return self.probe.seconds + self.epochs[0].seconds if self.probe else 0.0
+
+    @property
+    def training_seconds(self) -> float:
+        return sum(epoch.seconds for epoch in self.epochs[1:])
+
+    def after(self, epoch: Epoch) -> Self:
+        first, *later = epochs = (*self.epochs, epoch)
+        best = self.changed(epochs=epochs).best
+        return self.changed(
+            epochs=(first, *(each if each is best else each.changed(marks="") for each in later))
+        )
+
+    def as_probed(self) -> Self:
+        return self.changed(epochs=self.epochs[:1], test=None)

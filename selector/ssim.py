@@ -1,0 +1,132 @@
+"""SSIM between every pair of layers' maps, with scikit-image's defaults: a 7×7 uniform window, range 255.
+
+Every window sum is a whole number, so variances are exact and only the last division is rounded.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numba
+import numpy as np
+import torch
+from numpy import float32, int32
+from torch import Tensor
+from torch.nn import functional
+
+WINDOW = 7
+AREA = WINDOW**2
+# The usual (0.01 · 255)² and (0.03 · 255)², in the units of sums and of sample variances times AREA(AREA − 1).
+C1 = float32((0.01 * 255) ** 2 * AREA**2)
+C2 = float32((0.03 * 255) ** 2 * AREA * (AREA - 1))
+BAND_ROWS = 32
+
+
+def ssim_matrix(pixels: Tensor | np.ndarray) -> Tensor:
+    """From uint8 maps, N×L×3×H×W, to the N×L×L similarities of their layers, on the same device."""
+    pixels = torch.as_tensor(pixels)
+    if pixels.ndim != 5 or pixels.dtype != torch.uint8 or min(pixels.shape[3:]) < WINDOW:
+        raise ValueError(
+            f"pixels must be uint8, N×L×3×H×W, with H and W at least {WINDOW}; "
+            f"got {pixels.dtype} {tuple(pixels.shape)}."
+        )
+    images, layers, channels, height, width = pixels.shape
+    pair_totals = _pair_totals_compiled if pixels.is_cpu else _pair_totals_in_torch
+    upper = torch.zeros(images, layers, layers, dtype=torch.float64, device=pixels.device)
+    for image, maps_lchw in enumerate(pixels):
+        upper[image] = pair_totals(maps_lchw) / (channels * (height - WINDOW + 1) * (width - WINDOW + 1))
+    return upper + upper.mT + torch.eye(layers, device=pixels.device)
+
+
+def _similarity(sum_x: Any, sum_y: Any, variance_x: Any, variance_y: Any, covariance: Any) -> Any:
+    """SSIM of one window. Runs compiled on numbers, and as it stands on tensors."""
+    product = sum_x * sum_y
+    numerator = (product + product + C1) * (covariance + covariance + C2)
+    return numerator / ((sum_x * sum_x + sum_y * sum_y + C1) * (variance_x + variance_y + C2))
+
+
+def _pair_totals_in_torch(maps_lchw: Tensor) -> Tensor:
+    """For a GPU."""
+
+    def window_sums(values: Tensor) -> Tensor:
+        columns = functional.avg_pool2d(values, (WINDOW, 1), stride=1, divisor_override=1)
+        return functional.avg_pool2d(columns, (1, WINDOW), stride=1, divisor_override=1).int()
+
+    values = maps_lchw.float()
+    sums = window_sums(values)
+    means, variances = sums.float(), (AREA * window_sums(values * values) - sums * sums).float()
+    totals = values.new_zeros(len(values), len(values), dtype=torch.float64)
+    for i in range(len(values) - 1):
+        later = slice(i + 1, None)
+        covariances = (AREA * window_sums(values[i] * values[later]) - sums[i] * sums[later]).float()
+        windows = _similarity(means[i], means[later], variances[i], variances[later], covariances)
+        totals[i, later] = windows.sum((1, 2, 3))
+    return totals
+
+
+def _pair_totals_compiled(maps_lchw: Tensor) -> Tensor:
+    """For a CPU: bands of rows, small enough to stay in cache, shared among torch's threads."""
+    maps = maps_lchw.numpy()
+    bands = [
+        maps[:, channel, top : top + BAND_ROWS + WINDOW - 1]
+        for channel in range(maps.shape[1])
+        for top in range(0, maps.shape[2] - WINDOW + 1, BAND_ROWS)
+    ]
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        totals = pool.map(lambda band: _band_totals(np.ascontiguousarray(band)), bands)
+        return torch.from_numpy(np.sum(list(totals), axis=0))
+
+
+_compiled: Callable[[Any], Any] = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_window_similarity = _compiled(_similarity)
+
+
+@_compiled
+def _band_totals(maps_lhw: np.ndarray) -> np.ndarray:
+    """Rows are laid end to end, so that each loop is one long run that the compiler can vectorise."""
+    layers, height, width = maps_lhw.shape
+    maps = maps_lhw.reshape(layers, -1)
+    windows = (height - WINDOW + 1) * width - WINDOW + 1
+    inside = (np.arange(windows) % width <= width - WINDOW).astype(float32)
+    products, columns = np.empty(height * width, int32), np.empty(windows + WINDOW - 1, int32)
+    sums, variances = np.empty((layers, windows), int32), np.empty((layers, windows), float32)
+    ones = np.ones(height * width, np.uint8)
+    for i in range(layers):
+        _column_sums(maps[i], ones, width, products, columns)
+        for at in range(windows):
+            sums[i, at] = _row_sum(columns, at)
+        _column_sums(maps[i], maps[i], width, products, columns)
+        for at in range(windows):
+            variances[i, at] = int32(AREA * _row_sum(columns, at) - sums[i, at] * sums[i, at])
+    totals = np.zeros((layers, layers))
+    for i in range(layers):
+        for j in range(i + 1, layers):
+            _column_sums(maps[i], maps[j], width, products, columns)
+            total = float32(0)
+            for at in range(windows):
+                covariance = float32(int32(AREA * _row_sum(columns, at) - sums[i, at] * sums[j, at]))
+                total += inside[at] * _window_similarity(
+                    float32(sums[i, at]), float32(sums[j, at]), variances[i, at], variances[j, at], covariance
+                )
+            totals[i, j] = total
+    return totals
+
+
+@_compiled
+def _column_sums(x: np.ndarray, y: np.ndarray, width: int, products: np.ndarray, out: np.ndarray) -> None:
+    for at in range(len(products)):
+        products[at] = int32(x[at]) * int32(y[at])
+    for at in range(len(out)):
+        total = int32(0)
+        for row in range(WINDOW):
+            # An unsigned index spares the check for a negative one, which would stop vectorisation.
+            total = int32(total + products[np.uint64(at + row * width)])
+        out[at] = total
+
+
+@_compiled
+def _row_sum(columns: np.ndarray, at: int) -> int32:
+    total = int32(0)
+    for offset in range(WINDOW):
+        total = int32(total + columns[np.uint64(at + offset)])
+    return total

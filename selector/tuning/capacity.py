@@ -1,0 +1,89 @@
+"""What the cluster has or could grow to, and each trial's share of it."""
+
+import statistics
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import ray
+
+from selector.settings import SelectSettings
+from trainers.errors import UserError
+
+CPUS_BESIDE_A_GPU = 2
+MOST_NODES = 100
+"""Stands in for a node group without a cap."""
+
+
+@dataclass(frozen=True)
+class Slot:
+    """The resources of a node, or of a trial on it."""
+
+    cpus: int
+    gpus: float = 0
+
+    @classmethod
+    def of(cls, resources: Mapping[str, float]) -> Self:
+        return cls(int(resources.get("CPU", 0)), resources.get("GPU", 0))
+
+    @classmethod
+    def granted(cls, placement: Any) -> Self:
+        return cls.of(placement.required_resources)
+
+    def as_resources(self) -> dict[str, float]:
+        return {"CPU": self.cpus, "GPU": self.gpus} if self.gpus else {"CPU": self.cpus}
+
+    def room_for(self, trial: "Slot") -> int:
+        by_cpus = self.cpus // trial.cpus
+        return min(by_cpus, int(self.gpus) * int(1 / trial.gpus)) if trial.gpus else by_cpus
+
+
+@dataclass(frozen=True)
+class Capacity:
+    nodes: tuple[Slot, ...]
+    settings: SelectSettings
+
+    @classmethod
+    def measure(cls, settings: SelectSettings) -> Self:
+        """An autoscaling cluster counts with all the nodes that it may start."""
+        autoscaler = ray._private.state.state.get_cluster_config()
+        nodes = [
+            Slot.of(group.resources)
+            for group in (autoscaler.node_group_configs if autoscaler else ())
+            for _ in range(MOST_NODES if group.max_count < 0 else min(group.max_count, MOST_NODES))
+        ]
+        alive = [Slot.of(node["Resources"]) for node in ray.nodes() if node["Alive"]]
+        return cls(tuple(nodes if len(nodes) > len(alive) else alive), settings)
+
+    def slot(self, trials: int, probing: bool = False) -> Slot:
+        """The share of each of a round's trials. The same round always gets the same, so results repeat."""
+        gpus = self._gpu_share(trials, probing)
+        sizes = [node.cpus for node in self.nodes if node.cpus and (node.gpus or not gpus)] or [1]
+        # No larger than a typical node, so that a trial still fits somewhere when the largest is lost.
+        most = min(statistics.median_low(sizes), CPUS_BESIDE_A_GPU if gpus else max(sizes))
+        wanted = min(trials, self.room_for(Slot(1, gpus)))
+        even = next(cpus for cpus in range(most, 0, -1) if self.room_for(Slot(cpus, gpus)) >= wanted)
+        return Slot(self.settings.cpus_per_trial or even, gpus)
+
+    def room_for(self, trial: Slot) -> int:
+        return sum(node.room_for(trial) for node in self.nodes)
+
+    def require_room(self) -> None:
+        workers = self.settings.workers
+        if self.room_for(slot := self.slot(workers)) < workers:
+            cpus, gpus = sum(node.cpus for node in self.nodes), sum(node.gpus for node in self.nodes)
+            raise UserError(
+                f"Ray can never supply {workers} × ({slot.cpus} CPU, {slot.gpus:g} GPU): it has at most "
+                f"{cpus} CPU and {gpus:g} GPU, on {len(self.nodes)} node(s). "
+                "Lower --workers, --cpus-per-trial or --gpus-per-trial."
+            )
+
+    def _gpu_share(self, trials: int, probing: bool) -> float:
+        if self.settings.gpus_per_trial is not None:
+            return self.settings.gpus_per_trial
+        cards = sum(node.gpus for node in self.nodes)
+        if not cards:
+            return 0
+        most_on_a_card = 4 if self.settings.image_size <= 128 else 2 if self.settings.image_size <= 256 else 1
+        shares = [1 / sharing for sharing in (1, 2, 4) if probing and sharing <= most_on_a_card] or [1]
+        return next((share for share in shares if cards / share >= trials), shares[-1])

@@ -1,0 +1,32 @@
+"""A whole selection on Ray: the rounds of the decision, and then the recipe search."""
+
+from ray import tune
+
+from selector.ledger import Ledger
+from selector.records import Candidate
+from selector.tuning.capacity import Capacity
+from selector.tuning.scheduler import ElbowScheduler
+from selector.tuning.trial import Config, run_trials
+
+
+def run_rounds(ledger: Ledger, capacity: Capacity) -> None:
+    job = ledger.job
+    by_depth = {each.depth: each for each in job.candidates}
+
+    def candidate_for(config: Config) -> Candidate:
+        return by_depth[config["depth"]]
+
+    scheduler = ElbowScheduler(ledger, candidate_for, capacity, probes_only=job.settings.workers > 1)
+    if scheduler.wanted:
+        # Deepest first: the longest probe should not be the last to start.
+        space = {"depth": tune.grid_search(sorted(by_depth, reverse=True))}
+        run_trials(job, candidate_for, space, scheduler.slot, scheduler=scheduler)
+    # Ray Train and Optuna are slow to import, and most runs need neither.
+    while job.settings.workers > 1 and ledger.decision.waiting_for:
+        from selector.tuning.together import train_together
+
+        train_together(ledger, by_depth[ledger.decision.waiting_for[0]], capacity.slot(job.settings.workers))
+    if job.settings.search_trials and ledger.decision.champion is not None:
+        from selector.tuning.search import search_recipes
+
+        search_recipes(ledger, capacity)
