@@ -1,0 +1,81 @@
+"""Train every candidate in full, once, and keep the records from which `benchmarks.rules` replays each rule.
+
+    python -m benchmarks.sweep DATASET --seeds 0 1 2
+
+Runs on one thread, so start one per core. It can be killed and started again. Seconds are CPU seconds.
+"""
+
+import argparse
+import time
+from collections import deque
+from pathlib import Path
+
+import torch
+
+from selector.candidates import list_candidates
+from selector.decision import chance_of
+from selector.probing import probe
+from selector.records import Candidate, Record
+from selector.run_store import RunStore
+from selector.settings import SelectSettings
+from selector.training import train_in_full
+from selector.workbench import Workbench
+from trainers.data.dataset import prepare_dataset
+from trainers.store import open_store
+
+HERE = Path(__file__).parent
+RECORDS = HERE / "records" / "sweeps"
+
+
+class Sweep(Record):
+    dataset: str
+    digest: str
+    seed: int
+    chance: float
+    test_images: int
+    candidates: list[Candidate]
+    shared_probes: list[Candidate]
+
+
+def sweep(source, settings):
+    dataset = prepare_dataset(source, settings)
+    splits, name = dataset.splits(), f"{dataset.census.name}-{settings.seed}"
+    candidates, _ = list_candidates(settings, len(splits.classes))
+    separate, shared = (
+        Workbench(settings, splits, RunStore(open_store(f"{HERE}/work/{name}/{kind}")), time.process_time)
+        for kind in ("separate", "shared")
+    )
+    if not shared.store.latest(candidates[-1]).probe:
+        deque(probe(shared, candidates, with_untrained=True), 0)
+    for candidate in candidates:
+        if not separate.store.latest(candidate).probe:
+            deque(probe(separate, [candidate], with_untrained=candidate is candidates[-1]), 0)
+    for candidate in candidates:
+        if not (latest := separate.store.latest(candidate)).trained:
+            deque(train_in_full(separate, latest), 0)
+        print(
+            name,
+            candidate.name,
+            f"{separate.store.latest(candidate).best.validation.accuracy:.3f}",
+            flush=True,
+        )
+    record = Sweep(
+        dataset=dataset.census.name,
+        digest=dataset.census.digest,
+        seed=settings.seed,
+        chance=chance_of(splits.validation.labels),
+        test_images=len(splits.test),
+        candidates=[separate.store.latest(each) for each in candidates],
+        shared_probes=[shared.store.latest(each) for each in candidates],
+    )
+    RunStore(open_store(str(RECORDS))).write(f"{name}.json", record)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dataset")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)
+    for seed in arguments.seeds:
+        sweep(arguments.dataset, SelectSettings(image_size=64, epochs=12, split=(55, 20, 25), seed=seed))

@@ -1,0 +1,40 @@
+"""The `cutcurve` command."""
+
+import sys
+from typing import NoReturn
+
+import click
+
+from deploy.cli.cache import cache
+from deploy.cli.check import check
+from deploy.cli.select import audit, resume, select
+from deploy.cli.ui import ui
+from trainers.errors import UserError
+
+INTERRUPTED = 130
+# `mlflow run` passes an undeclared -P a_b=v as --a_b v.
+STYLE = {"help_option_names": ["-h", "--help"], "token_normalize_func": lambda name: name.replace("_", "-")}
+
+
+@click.group(commands=[select, check, audit, resume, ui, cache], context_settings=STYLE)
+@click.version_option(package_name="cutcurve")
+def cutcurve() -> None:
+    """Find the CNN depth that your plant photos need. Try: cutcurve select demo --image-size 64 --epochs 8"""
+
+
+def run(command: click.Command) -> NoReturn:
+    try:
+        sys.exit(command.main(standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except UserError as error:
+        click.echo(" ".join(["Error:", str(error), *getattr(error, "__notes__", ())]), err=True)
+        sys.exit(error.exit_status)
+    except click.Abort as abort:
+        click.echo(" ".join(["Interrupted.", *getattr(abort.__cause__, "__notes__", ())]), err=True)
+        sys.exit(INTERRUPTED)
+
+
+def main() -> NoReturn:
+    run(cutcurve)

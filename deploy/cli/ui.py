@@ -1,0 +1,83 @@
+"""The `ui` command."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+import webbrowser
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from deploy.addresses import tracking_uri, without_password
+from trainers.errors import UserError
+
+LOOPBACK = "127.0.0.1"
+
+
+@click.command()
+@click.option(
+    "--port", type=click.IntRange(1, 65535), default=5000, show_default=True, help="On loopback only."
+)
+@click.option("--browser/--no-browser", default=True, help="Open the page in a browser.")
+def ui(port: int, browser: bool) -> None:
+    """Open the MLflow UI on the store that runs are logged to."""
+    store = tracking_uri()
+    if store.startswith(("http://", "https://")):
+        _show(without_password(store), browser)
+        return
+    if store.startswith("sqlite:///") and not Path(database := store.removeprefix("sqlite:///")).exists():
+        raise UserError(
+            f"There are no runs in {database}. Go to the folder that you ran in, or set MLFLOW_TRACKING_URI."
+        )
+    if _listening(port):
+        raise UserError(f"Port {port} is in use. Give another with --port.")
+
+    import psutil
+
+    from trainers.s3 import share_endpoint
+
+    share_endpoint()
+    # One worker and no job runner start in a third of the time and a sixth of the memory.
+    environment = os.environ | {
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "MLFLOW_BACKEND_STORE_URI": store,
+    }
+    command = [
+        sys.executable,
+        "-m",
+        "mlflow",
+        "ui",
+        "--host",
+        LOOPBACK,
+        "--port",
+        str(port),
+        "--workers",
+        "1",
+    ]
+    with subprocess.Popen([*command, "--uvicorn-opts", "--log-level warning"], env=environment) as server:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            while server.poll() is None and not _listening(port):
+                time.sleep(0.2)
+            if server.returncode is None:
+                _show(f"http://{LOOPBACK}:{port}/#/experiments", browser)
+            sys.exit(server.wait())
+        except KeyboardInterrupt:
+            for child in psutil.Process().children(recursive=True):
+                with suppress(psutil.NoSuchProcess):
+                    child.terminate()
+
+
+def _show(address: str, browser: bool) -> None:
+    click.echo(f"The MLflow UI is at {address}", err=True)
+    if browser:
+        webbrowser.open(address)
+
+
+def _listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, port)) == 0

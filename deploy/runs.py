@@ -1,0 +1,147 @@
+"""A run from start to end. Resuming is the same, with the plan read instead of made."""
+
+import os
+from contextlib import closing
+
+from mlflow import MlflowException
+
+from deploy.addresses import tracking_uri, without_password
+from deploy.census import show_census
+from deploy.lease import lease
+from deploy.places import check_places, dataset_for_workers
+from deploy.plan import PLAN, Plan
+from deploy.progress import Narrator
+from deploy.settings import RunSettings
+from deploy.stopwatch import Stopwatch
+from deploy.summary import Summary
+from deploy.time_left import TimeLeft
+from deploy.tracking.champion import log_champion
+from deploy.tracking.conclusion import log_conclusion
+from deploy.tracking.runs import TrackedRun, title_of
+from deploy.tracking.server import connect, default_storage, find_experiment
+from deploy.tracking.tracker import STATE_TAG, Tracker, never_left_running, open_parent
+from selector.job import Job
+from selector.ledger import Ledger
+from selector.outcome import Outcome
+from selector.run_store import RunStore
+from selector.tuning.capacity import Capacity
+from selector.tuning.cluster import ray_session, worker_environment
+from selector.tuning.rounds import run_rounds
+from trainers.classifier import Classifier, ModelCard
+from trainers.data.dataset import Dataset, prepare_dataset
+from trainers.errors import RunFailed, UserError
+from trainers.s3 import share_endpoint
+from trainers.store import open_store
+from trainers.terminal import say
+
+
+def start_run(dataset: Dataset, settings: RunSettings, audit: bool, stopwatch: Stopwatch) -> Summary:
+    share_endpoint()
+    show_census(dataset.census, brief=True)
+    plan = Plan.make(dataset, settings, audit)
+    for each in plan.left_out:
+        say(f"Depth {each.depth} is left out: {each.reason}.")
+    client = connect()
+    named_storage = settings.storage or os.environ.get("CUTCURVE_STORAGE")
+    experiment = find_experiment(client, settings.experiment, named_storage)
+    storage = open_store(named_storage or default_storage(experiment))
+    check_places(storage, experiment.artifact_location)
+
+    parent = open_parent(
+        client, experiment.experiment_id, f"{'audit' if audit else 'select'} {title_of(dataset.census)}"
+    )
+    store = RunStore(storage / "runs" / parent.id)
+    with never_left_running(parent), lease(store, resuming=False):
+        store.write(PLAN, plan)
+        parent.tags({STATE_TAG: store.files.uri})
+        return _carry_out(plan, dataset, parent, store, stopwatch)
+
+
+def resume_run(run_id: str, stopwatch: Stopwatch) -> Summary:
+    share_endpoint()
+    client = connect()
+    try:
+        run = client.get_run(run_id)
+        # A child's id will do.
+        run = client.get_parent_run(run_id) or run
+    except MlflowException:
+        raise UserError(
+            f"There is no run {run_id} in {without_password(tracking_uri())}. "
+            "Go to the folder that you ran in, or set MLFLOW_TRACKING_URI."
+        ) from None
+    if STATE_TAG not in run.data.tags:
+        raise UserError(f"Run {run_id} stored nothing to resume from. Start it again.")
+    parent, store = TrackedRun(client, run.info.run_id), RunStore(open_store(run.data.tags[STATE_TAG]))
+    check_places(store.files, run.info.artifact_uri)
+    try:
+        plan = store.read(PLAN, Plan)
+    except FileNotFoundError:
+        raise UserError(
+            f"The run's checkpoints are no longer in {store.files.uri}. Put them back there."
+        ) from None
+    with lease(store, resuming=True):
+        dataset = prepare_dataset(plan.source, plan.settings)
+        if dataset.census.digest != plan.digest:
+            raise UserError(
+                f"{plan.source} has changed since the run began, in its photos, labels or split. "
+                "Put it back as it was, or start a new run."
+            )
+        stopwatch.end("data")
+        with never_left_running(parent):
+            return _carry_out(plan, dataset, parent, store, stopwatch)
+
+
+def _carry_out(
+    plan: Plan, dataset: Dataset, parent: TrackedRun, store: RunStore, stopwatch: Stopwatch
+) -> Summary:
+    say(f"Run {parent.id}")
+    job = Job(
+        plan.settings, plan.candidates, dataset_for_workers(dataset, store), store, worker_environment()
+    )
+    ledger = Ledger(job, plan.rule)
+    tracker = Tracker(parent, plan, dataset, ledger)
+    try:
+        with closing(tracker):
+            if ledger.decision.waiting_for or plan.settings.search_trials:
+                _train(ledger, tracker, stopwatch)
+        tracker.catch_up()
+        if ledger.decision.champion is not None:
+            return _conclude(plan, dataset, ledger, tracker, stopwatch)
+    except BaseException as error:
+        error.add_note(f"To go on from the last epoch: cutcurve resume {parent.id}")
+        raise
+    causes = dict.fromkeys(each.failure for each in ledger.candidates if each.failure)
+    raise RunFailed("Every candidate failed. " + " ".join(causes))
+
+
+def _train(ledger: Ledger, tracker: Tracker, stopwatch: Stopwatch) -> None:
+    def time_the_probes(_: object) -> None:
+        if len(ledger.decision.rounds) > 1 and "probe" not in stopwatch.seconds:
+            stopwatch.end("probe")
+
+    tracker()
+    with ray_session():
+        capacity = Capacity.measure(ledger.job.settings)
+        capacity.require_room()
+        stopwatch.end("start")
+        narrator = Narrator(ledger, TimeLeft(ledger, capacity))
+        ledger.listeners += [tracker, narrator, time_the_probes]
+        with narrator.showing():
+            run_rounds(ledger, capacity)
+        stopwatch.end("train")
+
+
+def _conclude(
+    plan: Plan, dataset: Dataset, ledger: Ledger, tracker: Tracker, stopwatch: Stopwatch
+) -> Summary:
+    outcome = Outcome(ledger.candidates, ledger.searched, plan.rule, ledger.decision)
+    champion, store, census = outcome.champion, ledger.job.store, dataset.census
+    card = ModelCard(
+        plan.settings.model, champion.depth, list(census.classes), census.image_size, census.digest
+    )
+    model_uri = log_champion(tracker.parent, Classifier(card, store.weights(champion, champion.best.number)))
+    stopwatch.end("log")
+    summary = Summary.of(outcome, plan, dataset, tracker.parent.id, model_uri, stopwatch.seconds)
+    log_conclusion(tracker, outcome, summary)
+    store.keep_only_best(list(ledger.records.values()))
+    return summary

@@ -1,0 +1,147 @@
+"""A finished run as the user sees it: a table and a verdict, or JSON."""
+
+import json
+from typing import Self
+
+import click
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+from deploy.plan import Plan
+from selector.candidates import LeftOut
+from selector.outcome import Outcome, Status, own_elbow, reported, status
+from selector.records import Candidate, Record
+from selector.verdict import verdict
+from trainers.data.dataset import Dataset
+
+
+class Row(Record):
+    depth: int
+    layers: int
+    parameters: int
+    elbow: int | None
+    score: float | None
+    status: Status
+    epochs: int
+    validation_accuracy: float | None
+    validation_macro_f1: float | None
+    test_accuracy: float | None
+    """In an audit only."""
+
+    @classmethod
+    def of(cls, candidate: Candidate, outcome: Outcome) -> Self:
+        validation = candidate.best.validation if candidate.epochs else None
+        return cls(
+            **candidate.model_dump(include={"depth", "layers", "parameters"}),
+            elbow=own_elbow(candidate),
+            score=outcome.decision.score(candidate.depth),
+            status=status(candidate),
+            epochs=candidate.epochs[-1].number if candidate.epochs else 0,
+            validation_accuracy=validation.accuracy if validation else None,
+            validation_macro_f1=validation.macro_f1 if validation else None,
+            test_accuracy=candidate.test.accuracy if candidate.test and outcome.rule.audit else None,
+        )
+
+
+class Audit(Record):
+    regret: float
+    sweep_depth: int
+    compute_saved: float
+
+
+class Summary(Record):
+    run_id: str
+    model_uri: str
+    synthetic: bool
+    depth: int
+    test_accuracy: float
+    test_macro_f1: float
+    elbow: float | None
+    elbow_interval: tuple[float | None, float | None]
+    candidates: list[Row]
+    left_out: tuple[LeftOut, ...]
+    verdict: list[str]
+    seconds: dict[str, float]
+    audit: Audit | None
+
+    @classmethod
+    def of(
+        cls,
+        outcome: Outcome,
+        plan: Plan,
+        dataset: Dataset,
+        run_id: str,
+        model_uri: str,
+        seconds: dict[str, float],
+    ) -> Self:
+        test, synthetic = reported(outcome.champion), dataset.census.synthetic
+        words = verdict(outcome, len(dataset.photos("test")))
+        words += [f"Depth {each.depth} was left out: {each.reason}." for each in plan.left_out]
+        words += ["These images are synthetic: the figures say nothing about real plants."] * synthetic
+        audit = None
+        if plan.audit:
+            saved = 1 - outcome.selector_seconds / outcome.sweep_seconds
+            audit = Audit(regret=outcome.regret, sweep_depth=outcome.sweep_choice.depth, compute_saved=saved)
+        return cls(
+            run_id=run_id,
+            model_uri=model_uri,
+            synthetic=synthetic,
+            depth=outcome.champion.depth,
+            test_accuracy=test.accuracy,
+            test_macro_f1=test.macro_f1,
+            elbow=outcome.decision.elbow,
+            elbow_interval=(outcome.interval.low, outcome.interval.high),
+            candidates=[Row.of(each, outcome) for each in outcome.candidates],
+            left_out=plan.left_out,
+            verdict=words,
+            seconds=seconds,
+            audit=audit,
+        )
+
+    def as_json(self) -> str:
+        fields = self.model_dump(mode="json")
+        audit = fields.pop("audit") or {}
+        return json.dumps(fields | audit, indent=2)
+
+
+def show(summary: Summary, as_json: bool) -> None:
+    if as_json:
+        click.echo(summary.as_json())
+        return
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(_table(summary))
+    for number, paragraph in enumerate(summary.verdict):
+        console.print(paragraph, style=None if number else "bold", width=100, end="\n\n")
+    console.print(
+        f"Run    {summary.run_id}\nModel  {summary.model_uri}\nSee it with: cutcurve ui", soft_wrap=True
+    )
+
+
+def _table(summary: Summary) -> Table:
+    def shown(value: float | None, style: str) -> str:
+        return "–" if value is None else format(value, style)
+
+    numbers = ["depth", "layers", "parameters", "elbow", "score", "epochs", "validation"] + ["test"] * bool(
+        summary.audit
+    )
+    table = Table(
+        *(Column(name, justify="right") for name in numbers),
+        "status",
+        box=box.SIMPLE_HEAD,
+        collapse_padding=True,
+    )
+    for row in summary.candidates:
+        won = row.depth == summary.depth
+        cells = [
+            str(row.depth),
+            str(row.layers),
+            f"{row.parameters:,}",
+            shown(row.elbow, "d"),
+            shown(row.score, ".2f"),
+        ]
+        cells += [str(row.epochs), shown(row.validation_accuracy, ".1%"), shown(row.test_accuracy, ".1%")]
+        table.add_row(
+            *cells[: len(numbers)], "champion" if won else row.status, style="bold" if won else None
+        )
+    return table

@@ -1,0 +1,66 @@
+"""A candidate's child run, brought up to date from its record."""
+
+from typing import Any
+
+import numpy as np
+
+from deploy.tracking.runs import TrackedRun
+from selector import figures
+from selector.decision import Decision
+from selector.outcome import own_elbow, status
+from selector.records import Candidate, Probe
+from selector.run_store import RunStore
+
+
+class CandidateRun:
+    def __init__(self, run: TrackedRun, store: RunStore, subject: str) -> None:
+        self.run, self._store, self._subject = run, store, subject
+        self._probe_logged = False
+        self._epochs_logged = 0
+
+    def describe(self, candidate: Candidate, shared: dict[str, Any]) -> None:
+        recipe = candidate.recipe.model_dump()
+        augmentation = {f"augmentation.{name}": amount for name, amount in recipe.pop("augmentation").items()}
+        size = candidate.model_dump(include={"depth", "layers", "parameters", "multiply_adds"})
+        self.run.parameters(shared | size | recipe | augmentation)
+
+    def update(self, candidate: Candidate) -> None:
+        for epoch in candidate.epochs[self._epochs_logged :]:
+            scores = {f"validation_{name}": value for name, value in epoch.validation}
+            values = {"train_loss": epoch.train_loss, **scores, "epoch_seconds": epoch.seconds}
+            self.run.metrics(values, epoch.ended_at, epoch.number)
+            self._epochs_logged += 1
+        if candidate.probe and not candidate.search_trial and not self._probe_logged:
+            self._log_probe(candidate, candidate.probe)
+            self._probe_logged = True
+        if candidate.failure:
+            self.run.tags({"failure": candidate.failure[:5000]})
+
+    def conclude(self, candidate: Candidate, decision: Decision, report_test: bool) -> None:
+        if candidate.epochs:
+            best = candidate.best
+            values = {"best_validation_accuracy": best.validation.accuracy, "best_epoch": best.number}
+            if report_test and candidate.test:
+                values |= {f"test_{name}": value for name, value in candidate.test}
+            self.run.metrics(values, candidate.epochs[-1].ended_at)
+            self.score(candidate, decision)
+        self.run.tags({"status": status(candidate)})
+        self.run.client.set_terminated(self.run.id, "FAILED" if candidate.failure else "FINISHED")
+
+    def score(self, candidate: Candidate, decision: Decision) -> None:
+        if candidate.probe and not candidate.search_trial:
+            self.run.metrics({"score": decision.score(candidate.depth)}, candidate.epochs[0].ended_at)
+
+    def _log_probe(self, candidate: Candidate, probe: Probe) -> None:
+        at = candidate.epochs[0].ended_at
+        self.run.series("cut_curve", probe.curve, at)
+        self.run.series("difference_curve", np.diff(probe.curve), at)
+        self.run.series("untrained_cut_curve", probe.untrained_curve or (), at)
+        self.run.metrics({"elbow": own_elbow(candidate), "probe_steps": probe.steps}, at)
+        evidence, title = self._store.evidence(candidate), f"Depth {candidate.depth} on {self._subject}"
+        with self.run.artifacts() as folder:
+            figures.candidate_curves(candidate, self._subject).savefig(folder / "curves.png")
+            figures.ssim_heat_map(evidence["ssim"], title).savefig(folder / "ssim_matrix.png")
+            figures.map_strip(evidence["photo"], evidence["maps"], title).savefig(folder / "maps.png")
+            header = ",".join(probe.layer_names)
+            np.savetxt(folder / "ssim_matrix.csv", evidence["ssim"], "%.6f", ",", header=header, comments="")

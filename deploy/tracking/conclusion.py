@@ -1,0 +1,38 @@
+"""What is logged once all is decided: the verdict, its figures and the champion."""
+
+from mlflow.utils.mlflow_tags import MLFLOW_RUN_NOTE
+
+from deploy.summary import Summary
+from deploy.tracking.tracker import Tracker
+from selector import figures
+from selector.outcome import Outcome, reported
+
+
+def log_conclusion(tracker: Tracker, outcome: Outcome, summary: Summary) -> None:
+    champion, parent = outcome.champion, tracker.parent
+    for candidate in (*outcome.candidates, *outcome.searched):
+        tracker.child(candidate).conclude(
+            candidate, outcome.decision, outcome.rule.audit or candidate is champion
+        )
+    tracker.child(champion).run.tags({"champion": "true"})
+    metrics = {
+        "champion_depth": champion.depth,
+        "champion_parameters": champion.parameters,
+        "elbow": outcome.decision.elbow,
+        "elbow_low": outcome.interval.low,
+        "elbow_high": outcome.interval.high,
+        "best_validation_accuracy": champion.best.validation.accuracy,
+        **{f"test_{name}": value for name, value in reported(champion)},
+    }
+    if summary.audit:
+        metrics |= summary.audit.model_dump()
+    parent.metrics(metrics, champion.epochs[-1].ended_at)
+    parent.tags({MLFLOW_RUN_NOTE: "\n\n".join(summary.verdict)[:5000], "model_uri": summary.model_uri})
+    with parent.artifacts() as folder:
+        (folder / "summary.json").write_text(summary.as_json(), encoding="utf-8")
+        (folder / "verdict.txt").write_text("\n\n".join(summary.verdict) + "\n", encoding="utf-8")
+        figures.all_curves(outcome, tracker.subject).savefig(folder / "curves.png")
+        if outcome.rule.audit:
+            figures.accuracy_against_size(outcome, tracker.subject).savefig(
+                folder / "accuracy_against_size.png"
+            )

@@ -1,0 +1,70 @@
+"""The tracking store, its experiment, and where a run's files will go."""
+
+import logging
+import os
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from unittest.mock import patch
+
+import mlflow
+from filelock import FileLock
+from mlflow import MlflowClient, MlflowException
+from mlflow.entities import Experiment
+from sqlalchemy.exc import SQLAlchemyError
+
+from deploy.addresses import tracking_uri, without_password
+from trainers.errors import UserError
+
+TRACKING_FAILURES = (MlflowException, SQLAlchemyError, OSError)
+IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "5"}
+
+
+def connect() -> MlflowClient:
+    """Fails within seconds on a wrong address. Later calls wait out an outage."""
+    uri = tracking_uri()
+    logging.getLogger("mlflow").setLevel(logging.ERROR)
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    mlflow.set_tracking_uri(uri)
+    try:
+        with patch.dict(os.environ, IMPATIENT), _one_at_a_time(uri):
+            client = MlflowClient(uri)
+            client.search_experiments(max_results=1)
+    except (*TRACKING_FAILURES, ImportError) as error:
+        cause = without_password(str(error)).splitlines()[0][:300]
+        raise UserError(
+            f"Cannot use the MLflow store at {without_password(uri)}. Check MLFLOW_TRACKING_URI. ({cause})"
+        ) from None
+    return client
+
+
+def _one_at_a_time(uri: str) -> AbstractContextManager[object]:
+    """Two runs that both find an SQLite store empty would both create its tables."""
+    if not uri.startswith("sqlite:///"):
+        return nullcontext()
+    return FileLock(Path(uri.removeprefix("sqlite:///") + ".lock"))
+
+
+def find_experiment(client: MlflowClient, name: str | None, storage: str | None) -> Experiment:
+    """That of the run which `mlflow run` made, or else the named one, which is created if it is new."""
+    if launched := os.environ.get("MLFLOW_RUN_ID"):
+        return client.get_experiment(client.get_run(launched).info.experiment_id)
+    if not name and (number := os.environ.get("MLFLOW_EXPERIMENT_ID")):
+        return client.get_experiment(number)
+    name = name or os.environ.get("MLFLOW_EXPERIMENT_NAME") or "cutcurve"
+    artifacts = f"{storage.rstrip('/')}/artifacts" if storage and storage.startswith("s3://") else None
+    if not client.get_experiment_by_name(name):
+        try:
+            # The tag opens the UI on its table of runs, and not on its pages for language models.
+            client.create_experiment(name, artifacts, {"mlflow.experimentKind": "custom_model_development"})
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise UserError(f"Cannot create the experiment {name!r}: {error.message}") from None
+    experiment = client.get_experiment_by_name(name)
+    if not experiment or experiment.lifecycle_stage != "active":
+        raise UserError(f"The experiment {name!r} is deleted. Restore it, or give another with --experiment.")
+    return experiment
+
+
+def default_storage(experiment: Experiment) -> str:
+    artifacts = experiment.artifact_location.rstrip("/")
+    return f"{artifacts}/cutcurve" if artifacts.startswith("s3://") else "cutcurve-runs"
