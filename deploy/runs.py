@@ -37,7 +37,7 @@ from trainers.terminal import say
 
 def start_run(dataset: Dataset, settings: RunSettings, audit: bool, stopwatch: Stopwatch) -> Summary:
     share_endpoint()
-    show_census(dataset.census, brief=True)
+    show_census(dataset, by_class=False)
     plan = Plan.make(dataset, settings, audit)
     for each in plan.left_out:
         say(f"Depth {each.depth} is left out: {each.reason}.")
