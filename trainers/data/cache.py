@@ -5,7 +5,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
@@ -17,8 +17,9 @@ from rich.filesize import decimal
 from trainers.errors import UserError
 from trainers.terminal import say
 
-Kind = Literal["sources", "fingerprints", "pixels", "datasets", "splits"]
+Kind = Literal["sources", "fingerprints", "pixels", "datasets", "reports", "splits"]
 MAKE_ROOM = "Make room (see `cutcurve cache list`), or set CUTCURVE_CACHE to a folder on a larger disk."
+FULL_DISK = (errno.ENOSPC, errno.EDQUOT)
 ORIGIN, PARTIAL = ".origin", ".partial"
 # Raise it when a stored format, or what the decoder gives for a file, changes.
 LAYOUT = "v1"
@@ -79,8 +80,10 @@ class Entry:
             return False
         return True
 
-    def files(self) -> list[Path]:
-        return [path for top in (self.folder, self._partial) for path in top.rglob("*") if path.is_file()]
+    def files(self) -> Iterator[os.stat_result]:
+        for top in (self.folder, self._partial):
+            with suppress(FileNotFoundError):  # Another run may be renaming it.
+                yield from (path.stat() for path in top.rglob("*") if path.is_file())
 
     @property
     def _partial(self) -> Path:
@@ -104,7 +107,7 @@ class Entry:
             finally:
                 lock.release()
         except OSError as error:
-            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            if error.errno in FULL_DISK:
                 raise UserError(f"The disk of {cache_root()} is full. {MAKE_ROOM}") from error
             if not os.access(self.folder.parent, os.W_OK):
                 raise UserError(

@@ -34,14 +34,7 @@ def prepare_dataset(source: str, settings: DataSettings) -> Dataset:
     listing = list_photos(place.path, settings)
     notes = listing.notes
     photos, pixels, skipped = _decode(listing, settings, place.source)
-
-    ties = find_ties(photos, settings, notes)
-    photos = photos.assign(**join_groups(photos, ties))
-    supplied = set(photos["split"])
-    photos["split"] = split_with_history(photos, list(ties), settings, place.source, notes)
-    photos["leaked"] = find_leaks(photos)
-    findings.require_every_split(photos)
-    notes += [findings.describe_groups(photos, list(ties)), *findings.describe_split(photos, supplied)]
+    photos = split_photos(photos, settings, place.source, notes)
     duplicates = findings.find_duplicates(photos, notes)
 
     census = Census(
@@ -59,6 +52,24 @@ def prepare_dataset(source: str, settings: DataSettings) -> Dataset:
         notes=[*place.notes(len(photos), photos["label"].nunique()), *notes],
     )
     return save_dataset(census, photos[COLUMNS], pixels)
+
+
+def split_photos(photos: pd.DataFrame, settings: DataSettings, source: str, notes: list[str]) -> pd.DataFrame:
+    """The photos with their final `group`, `split` and `leaked`."""
+    ties = find_ties(photos, settings, notes)
+    photos = photos.assign(**join_groups(photos, ties))
+    if photos["split"].nunique() == 1:  # A folder that merely happens to be called `test`.
+        photos["split"] = ""
+    supplied = set(photos["split"])
+    photos["split"] = split_with_history(photos, list(ties), settings, source, notes)
+    photos["leaked"] = find_leaks(photos)
+    findings.require_every_split(photos)
+    if source != "demo":
+        notes.append(findings.describe_groups(photos, list(ties)))
+    notes += findings.describe_split(photos, supplied, settings.split) + findings.describe_classes(
+        photos, supplied
+    )
+    return photos
 
 
 def _decode(

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +36,9 @@ def decode_image(source: Path | bytes, size: int) -> np.ndarray:
                     raise UnreadableImage(f"{image.width}×{image.height} is {TOO_LARGE}")
                 # A JPEG can be decoded at down to an eighth of its size, for a fraction of the work.
                 image.draft(None, (size, size))
-                ImageOps.exif_transpose(image, in_place=True)
+                image.load()
+                with suppress(Exception):  # Damaged metadata is no reason to lose the photo.
+                    ImageOps.exif_transpose(image, in_place=True)
                 return np.array(_to_rgb(image).resize((size, size), Image.Resampling.BILINEAR))
     except (UnreadableImage, MemoryError):
         raise

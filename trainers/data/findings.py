@@ -1,13 +1,15 @@
 """What is wrong with a dataset, or worth knowing: refusals and notes in plain words."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
+import numpy as np
 import pandas as pd
 
 from trainers.data.census import SPLITS, TEST, TRAIN, VALIDATION, Skipped, counted, some_of
 from trainers.errors import UserError
 
 HEAVY_IMBALANCE = 10
+SHARE_TOLERANCE = 0.04
 
 
 def require_mostly_usable(usable: int, skipped: list[Skipped], limit: float, source: str) -> None:
@@ -50,19 +52,21 @@ def require_every_split(manifest: pd.DataFrame) -> None:
 
 
 def find_duplicates(manifest: pd.DataFrame, notes: list[str]) -> list[list[str]]:
-    copies = manifest[manifest.duplicated("look", keep=False)].groupby("look", sort=False)
-    if copies.ngroups:
-        notes.append(
-            f"Found {counted(copies.ngroups, 'set')} of identical images. A set counts as one plant."
-        )
-    disputed = copies.filter(lambda rows: rows["label"].nunique() > 1)
-    cases = [
-        " = ".join(rows["path"] + " (" + rows["label"] + ")")
-        for _, rows in disputed.groupby("look", sort=False)
+    copies = defaultdict(list)
+    for photo in manifest[manifest.duplicated("look", keep=False)].itertuples():
+        copies[photo.look].append(photo)
+    if copies:
+        notes.append(f"Found {counted(len(copies), 'set')} of identical images. A set counts as one plant.")
+    disputed = [
+        " = ".join(f"{photo.path} ({photo.label})" for photo in photos)
+        for photos in copies.values()
+        if len({photo.label for photo in photos}) > 1
     ]
-    if cases:
-        notes.append(f"Identical images under different labels, which you should check: {some_of(cases, 3)}.")
-    return copies["path"].agg(list).tolist()
+    if disputed:
+        notes.append(
+            f"Identical images under different labels, which you should check: {some_of(disputed, 3)}."
+        )
+    return [[photo.path for photo in photos] for photos in copies.values()]
 
 
 def describe_groups(manifest: pd.DataFrame, ties: list[str]) -> str:
@@ -70,7 +74,7 @@ def describe_groups(manifest: pd.DataFrame, ties: list[str]) -> str:
         groups = counted(manifest["group"].nunique(), "group")
         return f"The photos form {groups}, and no group is used in more than one split."
     example = (
-        "--group-by subfolder" if (manifest["subfolder"] != "").any() else "a label table's group column"
+        "--group-by subfolder" if manifest["subfolder"].nunique() > 1 else "a label table's group column"
     )
     return (
         "Photos are split one by one. If several show the same plant, the accuracy will be too high: "
@@ -78,18 +82,30 @@ def describe_groups(manifest: pd.DataFrame, ties: list[str]) -> str:
     )
 
 
-def describe_split(manifest: pd.DataFrame, supplied: set[str]) -> list[str]:
+def describe_split(manifest: pd.DataFrame, supplied: set[str], shares: tuple[float, ...]) -> list[str]:
     notes = []
     if supplied & {VALIDATION, TEST}:
         made = "".join(
             f"; {split} was taken from train" for split in (VALIDATION, TEST) if split not in supplied
         )
         notes.append(f"Your own split is kept{made}.")
+    else:
+        got = manifest["split"].value_counts(normalize=True)[list(SPLITS)]
+        if (got - np.divide(shares, sum(shares))).abs().max() > SHARE_TOLERANCE:
+            actual = "/".join(f"{100 * share:.0f}" for share in got)
+            notes.append(
+                f"The split is {actual}: groups stay whole, and each class enters every split that it can."
+            )
     if len(leaked := manifest[manifest["leaked"]]):
         notes.append(
             f"Your split leaks. Left out of validation and test, for showing the same plant or image as an "
             f"earlier split: {counted(len(leaked), 'photo')} ({some_of(leaked['path'], 3)})."
         )
+    return notes
+
+
+def describe_classes(manifest: pd.DataFrame, supplied: set[str]) -> list[str]:
+    notes = []
     counts = class_counts(manifest)
     if len(untrained := counts.index[counts[TRAIN] == 0]):
         notes.append(f"No training photos, so these classes cannot be learnt: {some_of(untrained)}.")

@@ -10,6 +10,7 @@ import pandas as pd
 from trainers.data.cache import Entry, key_of
 from trainers.data.census import SPLITS, counted
 from trainers.data.settings import DataSettings
+from trainers.data.sources.sheets import read_sheet
 from trainers.data.splitting import assign_splits
 from trainers.errors import UserError
 from trainers.store import replacing
@@ -23,7 +24,8 @@ def split_with_history(
     """Each source has a history for each way of splitting it."""
     shares = [round(share / sum(settings.split), 9) for share in settings.split]
     supplied = sorted(set(photos["split"]) - {""})
-    key = key_of(origin, settings.seed, shares, ties, settings.group_pattern, supplied)
+    grouping = (ties, settings.group_pattern, settings.group_column, settings.observation_column)
+    key = key_of(origin, settings.seed, shares, supplied, grouping, settings.label_column)
     splits = fresh = assign_splits(photos.assign(earlier=""), shares, settings.seed)
     with Entry("splits", key, origin).updating() as folder:
         record = folder / "splits.parquet"
@@ -59,10 +61,10 @@ def _look_up(photos: pd.DataFrame, history: pd.DataFrame) -> pd.Series:
 
 
 def _read_manifest(path: str) -> pd.DataFrame:
-    try:
-        manifest = pd.read_csv(Path(path).expanduser(), usecols=COLUMNS, dtype=str, keep_default_na=False)
-    except (OSError, ValueError) as error:
+    sheet = read_sheet(Path(path), COLUMNS, None)
+    if not set(COLUMNS) <= set(sheet.header):
         raise UserError(
-            f"--keep-split needs a manifest as `cutcurve check --manifest` writes it; {path} is none: {error}"
-        ) from error
+            f"--keep-split needs a manifest as `cutcurve check --manifest` writes it, not {path}."
+        )
+    manifest = pd.DataFrame(sheet.rows.values(), columns=sheet.header)
     return manifest[manifest["split"].isin(SPLITS)]

@@ -9,10 +9,14 @@ from trainers.data.census import some_of
 from trainers.errors import UserError
 
 
+def tidy_label(label: str) -> str:
+    """Spacing and macOS's decomposed accents never tell classes apart."""
+    return " ".join(unicodedata.normalize("NFC", label).split())
+
+
 def unify_labels(labels: pd.Series, label_case: str) -> pd.Series:
-    """Spacing and macOS's decomposed accents never tell classes apart. Letter case can: AA, Aa and aa."""
-    tidy = {label: " ".join(unicodedata.normalize("NFC", label).split()) for label in labels.unique()}
-    labels = labels.map(tidy).astype(str)
+    """Letter case is usually a slip, but can tell classes apart: AA, Aa and aa."""
+    labels = labels.map({label: tidy_label(label) for label in labels.unique()}).astype(str)
     spellings = defaultdict(list)
     for label in labels.value_counts().sort_index().sort_values(ascending=False, kind="stable").index:
         spellings[label.casefold()].append(label)

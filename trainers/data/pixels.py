@@ -1,5 +1,6 @@
 """The decoded cache: one file of uint8 images, a row for each distinct content."""
 
+import errno
 import hashlib
 import os
 import weakref
@@ -36,7 +37,7 @@ class PixelFile:
     def __getitem__(self, rows: np.ndarray, /) -> np.ndarray:
         images = np.empty((len(rows), *self.shape[1:]), np.uint8)
         for image, row in zip(images, rows.tolist(), strict=True):
-            if os.preadv(self._descriptor, [image], row * self._row_bytes) != self._row_bytes:
+            if os.preadv(self._descriptor, [image.data], row * self._row_bytes) != self._row_bytes:
                 raise IndexError(f"{self.path} has no row {row}")
         return images
 
@@ -91,7 +92,7 @@ def _decode(path: Path, stamp: str, size: int) -> tuple[np.ndarray, Decoded]:
         decoded = Decoded(look=hashlib.sha256(image.data).hexdigest()[:32])
     except UnreadableImage as error:
         # A fault of the disk or the network must not be remembered as a fault of the content.
-        if getattr(error.__cause__, "filename", None):
+        if getattr(error.__cause__, "errno", None) not in (None, errno.EINVAL):
             raise UserError(f"{path} could be read a moment ago, but not now: {error}. Run again.") from None
         image, decoded = np.zeros((size, size, 3), np.uint8), Decoded(problem=str(error))
     if stamp_of(path.stat()) != stamp:

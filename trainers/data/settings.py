@@ -1,6 +1,7 @@
 """How a dataset is found, read and split."""
 
 import re
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, field_validator
@@ -38,7 +39,7 @@ class DataSettings(Settings):
     )
     label_table: str | None = Field(
         default=None,
-        description="Label table for the photos in DATASET, a path inside it or on this machine; "
+        description="Label table for the photos in DATASET, a path on this machine or inside DATASET; "
         "'none' takes the labels from the folders.",
     )
     sheet: str | None = Field(default=None, description="The workbook's sheet that holds the labels.")
@@ -70,3 +71,11 @@ class DataSettings(Settings):
         except re.error as error:
             raise ValueError(f"is not a regular expression: {error}") from None
         return pattern
+
+    @field_validator("keep_split", "data_root", "label_table")
+    @classmethod
+    def _anchored(cls, address: str | None) -> str | None:
+        """Recorded settings must mean the same when a run is resumed from another folder."""
+        if address and address != "none" and (path := Path(address).expanduser()).exists():
+            return str(path.absolute())
+        return address

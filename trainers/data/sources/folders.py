@@ -5,6 +5,7 @@ from collections.abc import Container
 from pathlib import Path
 
 from trainers.data.census import TRAIN, counted
+from trainers.data.labels import tidy_label
 from trainers.data.sources.listing import Listing, Photo, split_named
 
 # For each photo's path, the folders above it that are not yet accounted for.
@@ -32,10 +33,10 @@ def read_class_folders(root: Path, paths: list[str]) -> Listing:
         else:
             _add(listing, photos, "")
 
-    classes = {photo.label.casefold() for photo in listing.photos}
+    classes = {_class_key(photo.label) for photo in listing.photos}
     for top, photos in split_folders.items():
         photos = _unwrap(photos, classes)
-        if any(folders and folders[0].casefold() in classes for folders in photos.values()):
+        if any(folders and _class_key(folders[0]) in classes for folders in photos.values()):
             _add(listing, photos, split_named(top))
         else:
             listing.notes.append(
@@ -44,13 +45,17 @@ def read_class_folders(root: Path, paths: list[str]) -> Listing:
     return listing
 
 
+def _class_key(name: str) -> str:
+    return tidy_label(name).casefold()
+
+
 def _unwrap(photos: Folders, classes: Container[str] = ()) -> Folders:
     """Drops leading folders that merely hold the class folders."""
     while len(tops := {folders[0] for folders in photos.values() if folders}) == 1:
         inside = [folders for folders in photos.values() if folders]
         holds_folders = 2 * sum(len(folders) > 1 for folders in inside) > len(inside)
         holds_splits = any(split_named(folders[1]) for folders in inside if len(folders) > 1)
-        if not (holds_folders or holds_splits) or tops.pop().casefold() in classes:
+        if not (holds_folders or holds_splits) or _class_key(tops.pop()) in classes:
             break
         photos = {path: folders[1:] for path, folders in photos.items()}
     return photos

@@ -1,16 +1,19 @@
 """What every layout is read into, and the walk over a folder that they start from."""
 
 import os
+import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from trainers.data.cache import cache_root
 from trainers.data.census import TEST, TRAIN, VALIDATION, Skipped
 from trainers.errors import UserError
 
 PHOTO_NAME = re.compile(r"\.(jpe?g|jpe|jfif|mpo|png|tiff?|webp|hei[cf]|hif|avif|bmp|gif|jp2|p[gpn]m)$", re.I)
+EXTENSION = re.compile(r"\.([a-z][a-z0-9]{0,4}|7z|3gp)$", re.I)
 CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "system volume information"}
 SPLIT_NAMES = {
     **dict.fromkeys(("train", "training"), TRAIN),
@@ -48,6 +51,10 @@ def split_named(name: str) -> str:
     return SPLIT_NAMES.get(re.sub(r"[ _-]?(set|data|images)$", "", name.casefold()), "")
 
 
+def split_in_path(path: str) -> str:
+    return next(filter(None, map(split_named, reversed(path.split("/")[:-1]))), "")
+
+
 def is_clutter(name: str) -> bool:
     return name.startswith((".", "~$")) or name.casefold() in CLUTTER
 
@@ -56,12 +63,22 @@ def is_photo(path: str) -> bool:
     return bool(PHOTO_NAME.search(path))
 
 
+def photos_among(files: list[str]) -> list[str]:
+    """Downloads from the web can lack an extension. Beside photos, such a file is tried as one."""
+    folders = {posixpath.dirname(file) for file in files if is_photo(file)}
+    return [
+        file
+        for file in files
+        if is_photo(file) or (posixpath.dirname(file) in folders and not EXTENSION.search(file))
+    ]
+
+
 def walk(root: Path) -> list[str]:
-    """The files at any depth that are not clutter, relative and sorted. Links are followed."""
-    return sorted(_walk(root, "", {root.resolve()}))
+    """The files at any depth that are not clutter, relative and sorted. Links are followed, but not in circles."""
+    return sorted(_walk(root, "", {root.resolve(), cache_root().resolve()}))
 
 
-def _walk(folder: Path, prefix: str, ancestors: set[Path]) -> Iterator[str]:
+def _walk(folder: Path, prefix: str, closed: set[Path]) -> Iterator[str]:
     try:
         with os.scandir(folder) as scan:
             children = [(child.name, child.is_dir()) for child in scan if not is_clutter(child.name)]
@@ -74,5 +91,5 @@ def _walk(folder: Path, prefix: str, ancestors: set[Path]) -> Iterator[str]:
             )
         if not is_folder:
             yield prefix + name
-        elif (real := (folder / name).resolve()) not in ancestors:
-            yield from _walk(folder / name, f"{prefix}{name}/", ancestors | {real})
+        elif (real := (folder / name).resolve()) not in closed:
+            yield from _walk(folder / name, f"{prefix}{name}/", closed | {real})

@@ -1,0 +1,124 @@
+"""A dataset's census for people: on the terminal, and as files."""
+
+import re
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from rich.console import Console
+from rich.table import Column, Table
+
+from trainers.data.census import SPLITS, TEST, TRAIN, VALIDATION, counted
+from trainers.data.findings import class_counts
+from trainers.data.prepared import Dataset
+from trainers.data.sources.sheets import FORMULA
+from trainers.store import replacing
+from trainers.terminal import console
+
+CONTACT_SHEET = "contact_sheet.png"
+SHEET_COLUMNS = {TRAIN: 6, VALIDATION: 2, TEST: 2}
+MOST_CLASSES, MOST_FILES = 40, 20
+
+
+def show_census(dataset: Dataset, out: Console = console, by_class: bool = True) -> None:
+    """Long lists are cut short; `write_census` has them whole."""
+    census = dataset.census
+
+    def line(text: str, style: str | None = None) -> None:
+        out.print(_printable(text), style=style, soft_wrap=True)
+
+    def section(title: str, items: list[str], file: str) -> None:
+        if items:
+            line(title, "yellow")
+            for item in items[:MOST_FILES]:
+                line(f"  {item}")
+            if len(items) > MOST_FILES:
+                line(f"  and {len(items) - MOST_FILES:,} more, in {file}")
+
+    splits = ", ".join(f"{count:,} {split}" for split, count in census.splits.items())
+    line(f"{census.name}: {census.images:,} photos in {len(census.classes):,} classes ({splits})", "bold")
+    if by_class:
+        out.print(_counts_table(class_counts(dataset.manifest)))
+    skipped = [f"{file.path}: {file.reason}" for file in census.skipped]
+    section(f"Skipped {counted(len(skipped), 'file')}:", skipped, "skipped.csv")
+    section("Identical images:", [" = ".join(paths) for paths in census.duplicates], "duplicates.csv")
+    for note in census.notes:
+        line(f"• {note}")
+
+
+def write_census(dataset: Dataset, folder: Path) -> None:
+    """manifest.csv, skipped.csv, duplicates.csv, census.json and the contact sheet."""
+    census = dataset.census
+    write_manifest(dataset, folder / "manifest.csv")
+    skipped = pd.DataFrame([(file.path, file.reason) for file in census.skipped], columns=["path", "reason"])
+    _write_csv(skipped, folder / "skipped.csv")
+    sets = {path: number for number, paths in enumerate(census.duplicates, start=1) for path in paths}
+    copies = dataset.manifest[dataset.manifest["path"].isin(sets)]
+    copies = copies.assign(set=copies["path"].map(sets)).sort_values(["set", "path"])
+    _write_csv(copies[["set", "path", "label", "split"]], folder / "duplicates.csv")
+    (folder / "census.json").write_text(census.model_dump_json(indent=2), encoding="utf-8")
+    _draw_contact_sheet(dataset, folder / CONTACT_SHEET)
+
+
+def write_manifest(dataset: Dataset, path: Path) -> None:
+    _write_csv(dataset.manifest.drop(columns="row"), path)
+
+
+def _write_csv(table: pd.DataFrame, path: Path) -> None:
+    as_text = {
+        name: column.mask(column.str.match(FORMULA), "'" + column)
+        for name, column in table.select_dtypes("str").items()
+    }
+    with replacing(path) as partial:
+        table.assign(**as_text).to_csv(partial, index=False)
+
+
+def _printable(text: str) -> str:
+    """A file name must not steer the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda control: ascii(control[0])[1:-1], text)
+
+
+def _counts_table(counts: pd.DataFrame) -> Table:
+    counts = counts.assign(all=counts.sum(axis=1))
+    numbers = (Column(name, justify="right", no_wrap=True) for name in counts.columns)
+    table = Table(Column("class", overflow="fold"), *numbers, box=None, header_style="dim")
+    for label, row in counts.head(MOST_CLASSES).iterrows():
+        table.add_row(_printable(label), *(f"{count:,}" for count in row))
+    if len(rest := counts.iloc[MOST_CLASSES:]):
+        table.add_row(
+            counted(len(rest), "more class", "more classes"), *(f"{count:,}" for count in rest.sum())
+        )
+    return table
+
+
+def _draw_contact_sheet(dataset: Dataset, path: Path) -> None:
+    """A row for each class: the very pixels that the network gets."""
+    from matplotlib.figure import Figure
+    from PIL import Image
+
+    splits, side, gap = dataset.splits(), 96, 3
+    shown = splits.classes[:MOST_CLASSES]
+    pitch = side + gap
+    lefts = np.cumsum([0, *(columns * pitch + 5 * gap for columns in SHEET_COLUMNS.values())])
+    sheet = Image.new("RGB", (int(lefts[-1]), len(shown) * pitch), "white")
+    for left, (split, columns) in zip(lefts, SHEET_COLUMNS.items(), strict=False):
+        images = getattr(splits, split)
+        for label in range(len(shown)):
+            for column, pixels in enumerate(images.read(np.flatnonzero(images.labels == label)[:columns])):
+                sheet.paste(
+                    Image.fromarray(pixels).resize((side, side)), (left + column * pitch, label * pitch)
+                )
+
+    figure = Figure(figsize=(sheet.width / 100, sheet.height / 100), dpi=100)
+    axes = figure.add_axes((0, 0, 1, 1), frame_on=False)
+    axes.imshow(sheet)
+    axes.set_xticks(lefts[:-1], SPLITS, ha="left")
+    axes.set_yticks(np.arange(len(shown)) * pitch + side / 2, map(_printable, shown), parse_math=False)
+    axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    part = f", the first {len(shown)} of {len(splits.classes):,} classes" if shown != splits.classes else ""
+    title = f"{dataset.census.name} at {dataset.census.image_size} px{part}"
+    axes.set_title(_printable(title), loc="left", weight="bold", parse_math=False)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(path, bbox_inches="tight", pil_kwargs={"compress_level": 1})

@@ -1,0 +1,81 @@
+"""`cutcurve cache`: list and clear what is kept on this machine."""
+
+import json
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from deploy.cli.options import json_option
+from trainers.errors import UserError
+
+if TYPE_CHECKING:
+    from trainers.data.cache import Entry
+
+
+@click.group()
+def cache() -> None:
+    """List or clear the downloads and decoded images kept in $CUTCURVE_CACHE."""
+
+
+@cache.command("list")
+@json_option
+def list_cache(as_json: bool) -> None:
+    """Show the space that each dataset takes."""
+    from rich.filesize import decimal
+
+    from trainers.data.cache import cache_root, entries
+
+    seen: set[int] = set()
+    sizes = {origin: _size(list(own), seen) for origin, own in groupby(entries(), lambda entry: entry.origin)}
+    if as_json:
+        datasets = [{"source": origin, "bytes": size} for origin, size in sizes.items()]
+        click.echo(json.dumps({"folder": str(cache_root()), "datasets": datasets}))
+        return
+    for origin, size in sizes.items():
+        click.echo(f"{decimal(size):>10}  {click.format_filename(origin)}")
+    click.echo(f"{decimal(sum(sizes.values())):>10}  in all, in {cache_root()}")
+
+
+@cache.command()
+@click.argument("source", metavar="[DATASET]", required=False)
+@click.option("--forget-splits", is_flag=True, help="Also forget which photo went to which split.")
+def clear(source: str | None, forget_splits: bool) -> None:
+    """Remove what is kept for DATASET, or for all. Your own files are never touched.
+
+    The small record of each dataset's split stays, so that photos added later move no others.
+    """
+    from rich.filesize import decimal
+
+    from trainers.data.cache import entries
+
+    chosen = [entry for entry in entries() if source is None or _is_meant(entry.origin, source)]
+    if source is not None and not chosen:
+        raise UserError(f"Nothing is cached for {source}. `cutcurve cache list` shows what is.")
+    freed = 0
+    seen: set[int] = set()
+    for entry in chosen:
+        if entry.kind != "splits" or forget_splits:
+            size = _size([entry], seen)
+            if entry.remove():
+                freed += size
+            else:
+                click.echo(
+                    f"Left the {entry.kind} of {entry.origin}, which another run is writing.", err=True
+                )
+    click.echo(f"Removed {decimal(freed)}.")
+
+
+def _is_meant(origin: str, source: str) -> bool:
+    return source.rstrip("/") in (origin, Path(origin).name, Path(origin).stem) or Path(
+        source
+    ).resolve() == Path(origin)
+
+
+def _size(entries: list["Entry"], seen: set[int]) -> int:
+    """A file with several links counts once, among all calls that share `seen`."""
+    sizes = {status.st_ino: status.st_size for entry in entries for status in entry.files()}
+    total = sum(size for inode, size in sizes.items() if inode not in seen)
+    seen.update(sizes)
+    return total

@@ -1,0 +1,82 @@
+"""`cutcurve check`: what training would be given, without training."""
+
+import json
+from pathlib import Path
+
+import click
+
+from deploy.cli.options import json_option, settings_options
+from trainers.data.settings import DataSettings
+from trainers.errors import UserError
+
+MANIFEST_START = b"path,label,split,group,observation,organ,trusted,leaked,"
+
+
+@click.command()
+@click.argument("source", metavar="DATASET")
+@click.option(
+    "--manifest",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write each photo's path, label, split and group to this CSV file.",
+)
+@click.option(
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write the contact sheet and the full lists to this folder, not to the cache.",
+)
+@settings_options(DataSettings)
+@json_option
+def check(
+    source: str, manifest: Path | None, output: Path | None, settings: DataSettings, as_json: bool
+) -> None:
+    """Show a dataset's classes, splits, skipped files and duplicates, without training.
+
+    DATASET is a known name (demo, weedling, plantvillage, seedlings), a folder, an archive, a label table
+    or an s3:// address.
+    """
+    from rich.console import Console
+
+    from deploy.census import CONTACT_SHEET, show_census, write_census, write_manifest
+    from trainers.data.cache import Entry
+    from trainers.data.dataset import prepare_dataset
+
+    if manifest:
+        _refuse_to_overwrite(manifest)
+    dataset = prepare_dataset(source, settings)
+    census = dataset.census
+    try:
+        if output:
+            _refuse_inside(Path(census.source), output)
+            _refuse_to_overwrite(output / "manifest.csv")
+            write_census(dataset, output)
+        else:
+            report = Entry("reports", dataset.folder.name, census.source)
+            output = report.built(lambda folder: write_census(dataset, folder))
+        if manifest:
+            write_manifest(dataset, manifest)
+    except OSError as error:
+        raise UserError(
+            f"Cannot write {error.filename or 'the report'}: {error.strerror}. Choose another place."
+        ) from error
+
+    sheet = (output / CONTACT_SHEET).absolute()
+    if as_json:
+        click.echo(json.dumps(census.model_dump() | {"contact_sheet": str(sheet)}))
+    else:
+        out = Console(markup=False, highlight=False, emoji=False)
+        show_census(dataset, out)
+        out.print(f"Contact sheet, with the full lists beside it: {sheet}", soft_wrap=True)
+
+
+def _refuse_to_overwrite(manifest: Path) -> None:
+    if manifest.is_file():
+        with manifest.open("rb") as file:
+            if not MANIFEST_START.startswith(file.read(len(MANIFEST_START))):
+                raise UserError(f"{manifest} exists, and is not an earlier manifest. Choose another name.")
+
+
+def _refuse_inside(dataset: Path, output: Path) -> None:
+    if output.resolve().is_relative_to(dataset):
+        raise UserError(
+            f"In {output}, the contact sheet would become part of the dataset. Choose another --output."
+        )

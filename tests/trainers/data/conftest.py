@@ -1,0 +1,1 @@
+from tests.trainers.data.photos import own_cache  # noqa: F401 - a fixture for every test here

@@ -1,0 +1,154 @@
+import pytest
+from openpyxl import Workbook
+
+from tests.trainers.data.photos import column, notes, photo, photos, prepare, reasons, write, zipped
+from trainers.data.settings import DataSettings
+from trainers.data.sources.layouts import list_photos
+from trainers.errors import UserError
+
+LABELS = {f"images/{number}.png": ("007", "NA")[number % 2] for number in range(12)}
+CLEAN = "file,label\n" + "".join(f"{path},{label}\n" for path, label in LABELS.items())
+
+
+@pytest.fixture
+def root(tmp_path):
+    return write(tmp_path, photos("images", each=12))
+
+
+def labels_in(path, **settings):
+    return {photo.path: photo.label for photo in list_photos(path, DataSettings(**settings)).photos}
+
+
+def table(root, text, name="labels.csv"):
+    return write(root, {name: text}) / name
+
+
+def with_column(name, values):
+    lines = zip(CLEAN.splitlines(), [name, *values], strict=True)
+    return "".join(f"{line},{value}\n" for line, value in lines)
+
+
+SAVED_AS = {
+    "clean": CLEAN,
+    "semicolons, BOM and CRLF": "\ufeff" + CLEAN.replace(",", ";").replace("\n", "\r\n"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", " , "),
+    "other headings": CLEAN.replace("file,label", "File Name,SPECIES"),
+    "unknown file heading": CLEAN.replace("file,", "Foto,"),
+    "title and empty rows": "Trial 3, photos, 2024\n\n" + CLEAN.replace("\n", "\n,\n"),
+    "backslashes": CLEAN.replace("/", "\\"),
+    "another machine's paths": CLEAN.replace("images/", "C:\\Users\\me\\images\\"),
+    "bare names in capitals": CLEAN.replace("images/", "").replace("png", "PNG"),
+    "no extensions": CLEAN.replace("images/", "").replace(".png", ""),
+    "pasted twice": CLEAN + CLEAN,
+    "class numbers beside names": with_column("class_id", [0, 1] * 6),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_table_as_people_save_it(root, form):
+    assert labels_in(table(root, SAVED_AS[form])) == LABELS
+
+
+def test_a_workbook_is_read_as_it_is_shown(root):
+    book = Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("Photos")
+    for row in (["Trial 3"], [], [None, "File", "Label"]):
+        sheet.append(row)
+    for path, label in LABELS.items():
+        sheet.append([None, path, 7 if label == "007" else label])
+        sheet.cell(sheet.max_row, 3).number_format = "000"
+    book.save(root / "labels.xlsx")
+    assert labels_in(root / "labels.xlsx") == LABELS
+
+    book.copy_worksheet(sheet)
+    book.save(root / "labels.xlsx")
+    with pytest.raises(UserError, match="--sheet"):
+        labels_in(root / "labels.xlsx")
+    assert labels_in(root / "labels.xlsx", sheet="Photos") == LABELS
+
+
+def test_ambiguous_columns_name_the_option_that_settles_them(root):
+    path = table(root, with_column("Species", ["oat"] * 6 + ["rye"] * 6))
+    with pytest.raises(UserError, match=r"label or Species.*--label-column"):
+        labels_in(path)
+    assert set(labels_in(path, label_column="species").values()) == {"oat", "rye"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        (CLEAN.replace("label", "Art"), "header is: file, Art.*--label-column"),
+        (CLEAN.replace("NA", "blé").encode("cp1252"), "not UTF-8"),
+        (CLEAN.replace("NA", "oat, wild", 1), "Row 3 .* more cells"),
+        (CLEAN.replace("NA", '"oat', 1), "quote"),
+        (with_column("split", ["fold1"] * 12), "row 2 .* 'fold1'.*--split-column none"),
+        (CLEAN.replace("images/", "elsewhere/"), "None of the files.*--label-table"),
+    ],
+)
+def test_a_table_that_cannot_be_read_says_why(root, text, message):
+    with pytest.raises(UserError, match=message):
+        labels_in(table(root, text))
+
+
+def test_a_namesake_never_stands_in_for_a_file(root):
+    write(root, photos("other", each=1) | {"other/99.png": photo("99")})
+    dataset = prepare(table(root, CLEAN + "images/99.png,NA\nother/0.png,\n"))
+    assert reasons(dataset) == {"images/99.png": "named in the table, but missing", "other/0.png": "no label"}
+    with pytest.raises(UserError, match=r"could be any of images/0.png, other/0.png"):
+        labels_in(table(root, CLEAN.replace("images/", "")))
+
+
+def test_the_optional_columns_reach_the_manifest(root):
+    rows = [
+        f"{path},{label},p{number // 2},o{number},Leaf,{'Test' if number > 9 else ''},{'yes' if number else 'no'}"
+        for number, (path, label) in enumerate(LABELS.items())
+    ]
+    manifest = prepare(
+        table(root, "\n".join(["file,label,plant,observation,organ,split,trusted", *rows]))
+    ).manifest
+    first, last = (manifest.set_index("path").loc[f"images/{number}.png"] for number in (0, 11))
+    assert (first.group, first.observation, first.organ, first.trusted) == ("p0", "o0", "leaf", False)
+    assert (first.split, last.split) == ("train", "test")
+    assert (manifest.groupby("group")["split"].nunique() == 1).all()
+
+
+def test_a_table_is_found_in_its_folder_or_archive(root, tmp_path_factory):
+    table(root, CLEAN, "labels/all.csv")
+    assert labels_in(root) == LABELS
+    files = photos("images", each=13) | {"labels.csv": CLEAN}
+    dataset = prepare(write(tmp_path_factory.mktemp("zip"), {"a.zip": zipped(files)}) / "a.zip")
+    assert column(dataset, "label") == LABELS
+    assert "no label for them: 1 photo (images/12.png)" in notes(dataset)
+
+
+def test_a_table_for_each_split(root):
+    header, *rows = CLEAN.splitlines()
+    write(root, {"train.csv": "\n".join([header, *rows[:10]]), "test.csv": "\n".join([header, *rows[10:]])})
+    assert sorted(prepare(root).photos("test")["path"]) == ["images/10.png", "images/11.png"]
+
+
+def test_a_table_that_contradicts_the_folders_needs_a_decision(root):
+    write(root, photos("more", each=3) | {"labels.csv": CLEAN})
+    with pytest.raises(UserError, match=r"label the photos differently.*--label-table"):
+        labels_in(root)
+    assert labels_in(root, label_table="labels.csv") == LABELS
+    assert set(labels_in(root, label_table="none").values()) == {"images", "more"}
+
+
+def test_real_observations_never_straddle(real_data):
+    manifest = prepare(real_data / "plantclef2015").manifest
+    assert len(manifest) == 306
+    assert (manifest[manifest["observation"] != ""].groupby("observation")["split"].nunique() == 1).all()
+    assert set(manifest["organ"]) == {"flower", "leaf"}
+
+
+@pytest.mark.parametrize(("folders", "test"), [(["train", "test"], 10), (["test"], 2)])
+def test_the_folders_give_the_split_that_the_table_does_not(tmp_path, folders, test):
+    files = photos(*folders)
+    rows = [f"{name},{number % 2}" for number, name in enumerate(files)]
+    assert (
+        prepare(table(write(tmp_path, files), "\n".join(["file,label", *rows]))).census.splits["test"] == test
+    )

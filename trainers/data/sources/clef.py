@@ -1,0 +1,54 @@
+"""PlantCLEF and ImageCLEF: beside each photo, an XML file of the same name."""
+
+import re
+from pathlib import Path
+
+from lxml import etree
+
+from trainers.data.census import TEST, counted
+from trainers.data.sources.listing import PHOTO_NAME, Listing, Photo, split_in_path
+
+BARE_AMPERSAND = re.compile(rb"&(?!(amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)")
+PARSER = etree.XMLParser(resolve_entities=False)
+
+
+def pair_with_records(photos: list[str], files: list[str]) -> dict[str, str]:
+    records = {file[:-4]: file for file in files if file.lower().endswith(".xml")}
+    return {photo: record for photo in photos if (record := records.get(PHOTO_NAME.sub("", photo)))}
+
+
+def is_clef(root: Path, records: dict[str, str]) -> bool:
+    """Annotation tools put XML beside photos too, but with other fields. Test records may lack the class."""
+    sample = list(records.values())[:: max(1, len(records) // 20)]
+    return any("ClassId" in _fields(root / record) for record in sample)
+
+
+def read_clef(root: Path, photos: list[str], records: dict[str, str]) -> Listing:
+    """The label is the ClassId, which run files are written in."""
+    listing = Listing(root)
+    unlabelled = 0
+    for path in photos:
+        fields = _fields(root / records[path]) if path in records else {}
+        split = split_in_path(path)
+        if label := fields.get("ClassId"):
+            observation = fields.get("ObservationId") or fields.get("IndividualPlantId", "")
+            organ = fields.get("Content", "").lower()
+            listing.photos.append(Photo(path, label, split, observation=observation, organ=organ))
+        elif split == TEST:
+            unlabelled += 1
+        else:
+            listing.skip(
+                path,
+                "its XML file is damaged or has no ClassId" if path in records else "no XML file beside it",
+            )
+    if unlabelled:
+        listing.notes.append(f"Left out {counted(unlabelled, 'test photo')} without a label.")
+    return listing
+
+
+def _fields(record: Path) -> dict[str, str]:
+    try:
+        image = etree.fromstring(BARE_AMPERSAND.sub(b"&amp;", record.read_bytes()), PARSER)
+    except (OSError, etree.XMLSyntaxError):
+        return {}
+    return {field.tag: (field.text or "").strip() for field in image}

@@ -1,0 +1,73 @@
+"""Which column of a label table says what."""
+
+from trainers.data.settings import DataSettings
+from trainers.data.sources.listing import is_photo
+from trainers.data.sources.sheets import Sheet, heading
+from trainers.errors import UserError
+
+HEADINGS = {
+    "file": "file files filename filepath path relativepath image images imagename imagepath imagefile "
+    "imagefilename imageid img imgpath photo photoid picture",
+    "label": "label labels class classname classid category species speciesname speciesid scientificname "
+    "taxon disease",
+    "group": "group groupid plant plantid individual individualid individualplantid specimen specimenid "
+    "leafid plot plotid pot potid",
+    "observation": "observation observationid obs obsid",
+    "organ": "organ plantorgan plantpart",
+    "split": "split set subset partition",
+    "trusted": "trusted",
+}
+
+
+class MissingColumn(UserError):
+    """The file is no label table, or its headings are not the usual ones."""
+
+
+def known_headings(settings: DataSettings) -> set[str]:
+    named = (heading(name) for role in HEADINGS if (name := _named(role, settings)))
+    return {*" ".join(HEADINGS.values()).split(), *named}
+
+
+def read_column(sheet: Sheet, role: str, settings: DataSettings) -> list[str]:
+    """The values for one of the roles in HEADINGS; blanks for an optional column that is not there."""
+    required, named = role in ("file", "label"), _named(role, settings)
+    if named == "none" and not required:
+        return [""] * len(sheet.rows)
+    taken = {heading(name) for other in HEADINGS if (name := _named(other, settings))}
+    wanted = {heading(named)} if named else set(HEADINGS[role].split()) - taken
+    columns = {
+        position: [row[position] for row in sheet.rows.values()]
+        for position, name in enumerate(sheet.header)
+        if heading(name) in wanted or (role == "file" and not named)
+    }
+    if role == "file" and not named:
+        with_photos = {position: values for position, values in columns.items() if any(map(is_photo, values))}
+        headed = {
+            position: values
+            for position, values in columns.items()
+            if heading(sheet.header[position]) in wanted
+        }
+        columns = {at: headed[at] for at in headed if at in with_photos} or with_photos or headed
+
+    if not columns and (required or named):
+        raise MissingColumn(
+            f"{sheet.path} has no {f'column {named}' if named else f'{role} column'}. Its header is: "
+            f"{', '.join(filter(None, sheet.header))}. Name the right column with --{role}-column."
+        )
+    candidates = [values for values in columns.values() if any(values)] or [[""] * len(sheet.rows)]
+    if not all(_say_the_same(candidates[0], other, role) for other in candidates[1:]):
+        names = " or ".join(sheet.header[position] for position in columns)
+        cure = f"Name one with --{role}-column" if len(set(names.split(" or "))) > 1 else "Rename one"
+        raise UserError(f"The {role} column of {sheet.path} could be {names}. {cure}.")
+    # Of a class number and its name, the name is the better label.
+    return min(candidates, key=lambda values: all(value.isdigit() for value in values if value))
+
+
+def _named(role: str, settings: DataSettings) -> str | None:
+    return getattr(settings, f"{role}_column", None)
+
+
+def _say_the_same(first: list[str], second: list[str], role: str) -> bool:
+    if role in ("label", "group", "observation"):
+        return len(set(first)) == len(set(second)) == len(set(zip(first, second, strict=True)))
+    return first == second
