@@ -66,9 +66,8 @@ def split_photos(photos: pd.DataFrame, settings: DataSettings, source: str, note
     findings.require_every_split(photos)
     if source != "demo":
         notes.append(findings.describe_groups(photos, list(ties)))
-    notes += findings.describe_split(photos, supplied, settings.split) + findings.describe_classes(
-        photos, supplied
-    )
+    notes += findings.describe_split(photos, supplied, settings.split)
+    notes += findings.describe_classes(photos, supplied)
     return photos
 
 

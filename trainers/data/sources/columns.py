@@ -1,5 +1,7 @@
 """Which column of a label table says what."""
 
+import re
+
 from trainers.data.settings import DataSettings
 from trainers.data.sources.listing import is_photo
 from trainers.data.sources.sheets import Sheet, heading
@@ -35,25 +37,21 @@ def read_column(sheet: Sheet, role: str, settings: DataSettings) -> list[str]:
         return [""] * len(sheet.rows)
     taken = {heading(name) for other in HEADINGS if (name := _named(other, settings))}
     wanted = {heading(named)} if named else set(HEADINGS[role].split()) - taken
-    columns = {
-        position: [row[position] for row in sheet.rows.values()]
-        for position, name in enumerate(sheet.header)
-        if heading(name) in wanted or (role == "file" and not named)
-    }
+    positions = [position for position, name in enumerate(sheet.header) if heading(name) in wanted]
     if role == "file" and not named:
-        with_photos = {position: values for position, values in columns.items() if any(map(is_photo, values))}
-        headed = {
-            position: values
-            for position, values in columns.items()
-            if heading(sheet.header[position]) in wanted
-        }
-        columns = {at: headed[at] for at in headed if at in with_photos} or with_photos or headed
+        positions = _file_positions(sheet, positions)
+    columns = {position: [row[position] for row in sheet.rows.values()] for position in positions}
 
     if not columns and (required or named):
         raise MissingColumn(
             f"{sheet.path} has no {f'column {named}' if named else f'{role} column'}. Its header is: "
             f"{', '.join(filter(None, sheet.header))}. Name the right column with --{role}-column."
         )
+    if role in ("group", "observation"):
+        # pandas writes 12.0 for 12 in a column with a gap, and that is still the same plant.
+        columns = {
+            at: [re.sub(r"^(\d+)\.0$", r"\1", value) for value in values] for at, values in columns.items()
+        }
     candidates = [values for values in columns.values() if any(values)] or [[""] * len(sheet.rows)]
     if not all(_say_the_same(candidates[0], other, role) for other in candidates[1:]):
         names = " or ".join(sheet.header[position] for position in columns)
@@ -61,6 +59,13 @@ def read_column(sheet: Sheet, role: str, settings: DataSettings) -> list[str]:
         raise UserError(f"The {role} column of {sheet.path} could be {names}. {cure}.")
     # Of a class number and its name, the name is the better label.
     return min(candidates, key=lambda values: all(value.isdigit() for value in values if value))
+
+
+def _file_positions(sheet: Sheet, headed: list[int]) -> list[int]:
+    """Names of photos tell the file column better than its heading does."""
+    rows = sheet.rows.values()
+    with_photos = [at for at in range(len(sheet.header)) if any(is_photo(row[at]) for row in rows)]
+    return [at for at in headed if at in with_photos] or with_photos or headed
 
 
 def _named(role: str, settings: DataSettings) -> str | None:

@@ -24,14 +24,14 @@ def list_photos(path: Path, settings: DataSettings) -> Listing:
     if settings.label_table not in (None, "none"):
         sheets = [open_table(path / str(settings.label_table), settings)]
         return note_unlisted(read_tables(sheets, PhotoFinder(path), settings), files)
-    listing = _read_folder(path, files)
+    listing = _read_folder(path, files, by_folder=settings.label_table == "none")
     if not settings.label_table:
         listing = prefer_table(listing, files, settings)
     group_by_leaf(listing, files)
     return listing
 
 
-def _read_folder(root: Path, files: list[str]) -> Listing:
+def _read_folder(root: Path, files: list[str], by_folder: bool) -> Listing:
     photos = photos_among(files)
     if not photos:
         holds = f"holds only {some_of(files, 3)}" if files else "is empty"
@@ -39,9 +39,25 @@ def _read_folder(root: Path, files: list[str]) -> Listing:
             f"There are no photos in {root}, which {holds}. Give a folder with a folder for each class."
         )
     if is_clef(root, records := pair_with_records(photos, files)):
-        return read_clef(root, photos, records)
-    if is_weedling(photos):
-        return read_weedling(root, photos)
+        listing = read_clef(root, photos, records)
+    elif is_weedling(photos):
+        listing = read_weedling(root, photos)
+    else:
+        return _read_plain(root, files, photos)
+    return _with_groups_of(listing, _read_plain(root, files, photos)) if by_folder else listing
+
+
+def _with_groups_of(described: Listing, listing: Listing) -> Listing:
+    """Photos that the user has sorted into classes of their own are still of the same plants."""
+    known = {photo.path: photo for photo in described.photos}
+    listing.photos = [
+        known.get(photo.path, photo)._replace(label=photo.label, subfolder=photo.subfolder)
+        for photo in listing.photos
+    ]
+    return listing
+
+
+def _read_plain(root: Path, files: list[str], photos: list[str]) -> Listing:
     notes: list[str] = []
     listing = read_class_folders(root, colour_photos_only(photos, notes))
     others = Counter(

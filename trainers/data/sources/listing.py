@@ -12,7 +12,8 @@ from trainers.data.cache import cache_root
 from trainers.data.census import TEST, TRAIN, VALIDATION, Skipped
 from trainers.errors import UserError
 
-PHOTO_NAME = re.compile(r"\.(jpe?g|jpe|jfif|mpo|png|tiff?|webp|hei[cf]|hif|avif|bmp|gif|jp2|p[gpn]m)$", re.I)
+PHOTO_SUFFIX = r"\.(jpe?g|jpe|jfif|mpo|png|tiff?|webp|hei[cf]|hif|avif|bmp|gif|jp2|p[gpn]m)"
+PHOTO_NAME = re.compile(PHOTO_SUFFIX + "$", re.I)
 EXTENSION = re.compile(r"\.([a-z][a-z0-9]{0,4}|7z|3gp)$", re.I)
 CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "system volume information"}
 SPLIT_NAMES = {

@@ -33,6 +33,10 @@ def is_table(name: str) -> bool:
     return name.lower().endswith(TABLE_SUFFIXES)
 
 
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower().startswith(".xls")
+
+
 def heading(cell: str) -> str:
     """`File name`, `file_name` and `FileName` are one heading."""
     return re.sub(r"[\W_]", "", cell.casefold())
@@ -41,8 +45,7 @@ def heading(cell: str) -> str:
 def read_sheet(path: Path, headings: Container[str], sheet: str | None) -> Sheet:
     """The header is the row with the most of `headings`, which also tells the delimiter or the sheet."""
     try:
-        is_workbook = path.suffix.lower().startswith(".xls")
-        cells = _read_workbook(path, headings, sheet) if is_workbook else _read_text(path, headings)
+        cells = _read_workbook(path, headings, sheet) if is_workbook(path) else _read_text(path, headings)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
     rows = {number: [_clean(cell) for cell in row] for number, row in enumerate(cells, start=1)}
@@ -63,7 +66,7 @@ def read_sheet(path: Path, headings: Container[str], sheet: str | None) -> Sheet
 
 
 def _clean(cell: str) -> str:
-    cell = cell.strip().strip("\u200b\ufeff")
+    cell = cell.strip("\0\u200b\ufeff").strip()
     return cell[1:] if cell.startswith("'") and re.match(FORMULA, cell[1:]) else cell
 
 

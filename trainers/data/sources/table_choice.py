@@ -1,10 +1,13 @@
 """Whether a table that lies in the dataset's folder is the one that labels it."""
 
+import re
+from pathlib import Path
+
 from trainers.data.census import counted, some_of
 from trainers.data.settings import DataSettings
 from trainers.data.sources.columns import MissingColumn, read_column
-from trainers.data.sources.listing import Listing, is_photo, split_named
-from trainers.data.sources.sheets import Sheet, is_table
+from trainers.data.sources.listing import PHOTO_SUFFIX, Listing, is_photo, split_named
+from trainers.data.sources.sheets import Sheet, is_table, is_workbook
 from trainers.data.sources.tables import PhotoFinder, open_table, read_tables
 from trainers.errors import UserError
 
@@ -54,12 +57,18 @@ def _label_tables(
         except MissingColumn as error:
             failures.append(error)
         except UserError as error:
-            raise UserError(f"{error} If it is not the label table: {CHOOSE}") from error
+            if not has_classes or _may_name_photos(finder.root / file):
+                raise UserError(f"{error} If it is not the label table: {CHOOSE}") from error
     if failures and not sheets and not has_classes:
         raise failures[0]
     if has_classes and 2 * sum(len(sheet.rows) for sheet in sheets) <= sum(map(is_photo, files)):
         return []
     return sheets
+
+
+def _may_name_photos(table: Path) -> bool:
+    """A weather log that cannot be read is no reason to stop. A table of plants is: its groups would be lost."""
+    return is_workbook(table) or bool(re.search(PHOTO_SUFFIX.encode(), table.read_bytes(), re.I))
 
 
 def note_unlisted(listing: Listing, files: list[str]) -> Listing:

@@ -52,3 +52,16 @@ def test_names_in_any_script_case_or_form(tmp_path):
         )
     )
     assert dataset.census.classes == {"blé": 20, "小麦": 13}
+
+
+def test_weedling_photos_in_the_users_own_classes_keep_their_capture_days(tmp_path):
+    species = {"grass": "WildOat", "broadleaf": "Canola"}
+    names = [
+        f"{label}/{name}2020040{day}-{shot}.jpg"
+        for label, name in species.items()
+        for day in "123"
+        for shot in "ab"
+    ]
+    dataset = prepare(write(tmp_path, {name: photo(name) for name in names}), label_table="none")
+    assert dataset.census.classes == {"broadleaf": 6, "grass": 6}
+    assert dataset.manifest["group"].nunique() == 6

@@ -152,3 +152,16 @@ def test_the_folders_give_the_split_that_the_table_does_not(tmp_path, folders, t
     assert (
         prepare(table(write(tmp_path, files), "\n".join(["file,label", *rows]))).census.splits["test"] == test
     )
+
+
+def test_a_plant_number_is_the_same_with_a_decimal_point(root):
+    path = table(root, with_column("plant", ["12", "12.0", "12.5"] * 4))
+    assert {photo.group for photo in list_photos(path, DataSettings()).photos} == {"12", "12.5"}
+
+
+def test_beside_class_folders_only_a_table_of_photos_must_be_readable(tmp_path):
+    write(tmp_path, photos("oat", "rye") | {"weather.csv": "day,°C".encode("cp1252"), "empty.csv": ""})
+    assert set(labels_in(tmp_path).values()) == {"oat", "rye"}
+    write(tmp_path, {"plants.csv": "file,label,plant\noat/0.png,blé,1".encode("cp1252")})
+    with pytest.raises(UserError, match=r"plants.csv is not UTF-8"):
+        labels_in(tmp_path)
