@@ -3,16 +3,19 @@
 import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 import ray
+import yaml
 
 from selector.settings import SelectSettings
+from selector.tuning.cluster import cluster_address
 from trainers.errors import UserError
 
 CPUS_BESIDE_A_GPU = 2
-MOST_NODES = 100
-"""Stands in for a node group without a cap."""
+LAUNCHER_FILE = "~/ray_bootstrap_config.yaml"
+"""`ray up` leaves it on the head. Ray has no call that tells what the autoscaler may start."""
 
 
 @dataclass(frozen=True)
@@ -46,14 +49,23 @@ class Capacity:
     @classmethod
     def measure(cls, settings: SelectSettings) -> Self:
         """An autoscaling cluster counts with all the nodes that it may start."""
-        autoscaler = ray._private.state.state.get_cluster_config()
-        nodes = [
-            Slot.of(group.resources)
-            for group in (autoscaler.node_group_configs if autoscaler else ())
-            for _ in range(MOST_NODES if group.max_count < 0 else min(group.max_count, MOST_NODES))
-        ]
         alive = [Slot.of(node["Resources"]) for node in ray.nodes() if node["Alive"]]
-        return cls(tuple(nodes if len(nodes) > len(alive) else alive), settings)
+        launched_with = Path(LAUNCHER_FILE).expanduser()
+        if cluster_address() and launched_with.exists():
+            return cls.of(alive, yaml.safe_load(launched_with.read_text()), settings)
+        return cls(tuple(alive), settings)
+
+    @classmethod
+    def of(cls, alive: list[Slot], launcher: Mapping[str, Any], settings: SelectSettings) -> Self:
+        """`launcher` is a cluster file, as `ray up` completes it. On-premises ones name no resources."""
+        groups = dict(launcher.get("available_node_types", {}))
+        head = groups.pop(launcher.get("head_node_type"), {})
+        workers = [
+            Slot.of(group["resources"]) for group in groups.values() for _ in range(group["max_workers"])
+        ]
+        workers.sort(key=lambda node: (node.gpus, node.cpus), reverse=True)
+        grown = [Slot.of(head.get("resources", {})), *workers[: launcher.get("max_workers")]]
+        return cls(tuple(max(alive, grown, key=lambda nodes: sum(node.cpus for node in nodes))), settings)
 
     def slot(self, trials: int, probing: bool = False) -> Slot:
         """The share of each of a round's trials. The same round always gets the same, so results repeat."""

@@ -2,20 +2,35 @@
 
 import logging
 import os
+import socket
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import ray
+from ray.exceptions import AuthenticationError
 
-import selector
-import trainers
 from selector.tuning.private import start_private_ray
 from trainers.errors import UserError
 
 QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+CODE = [str(Path(__file__).parents[2] / package) for package in ("deploy", "selector", "trainers")]
+"""All that is shipped to a cluster, from a checkout or an installed wheel alike."""
+S3_VARIABLES = (
+    "AWS_ACCESS_KEY_ID",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "AWS_REGION",
+    "AWS_DEFAULT_REGION",
+    "AWS_ENDPOINT_URL",
+    "AWS_ENDPOINT_URL_S3",
+)
+"""Those that mean the same on another machine. A profile or a token file does not."""
+TOKEN_CURE = "Put the cluster's token in ~/.ray/auth_token or in RAY_AUTH_TOKEN."
+CONNECT_SECONDS = 3
 
 
 def cluster_address() -> str | None:
@@ -23,11 +38,26 @@ def cluster_address() -> str | None:
     return None if address in ("", "local") else address
 
 
+def is_submitted() -> bool:
+    """Whether this process is a job of Ray's Jobs API, whose working folder Ray deletes."""
+    return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+
+
 def worker_environment() -> dict[str, str]:
     """What a worker needs of this process's environment."""
     if cluster_address():
-        return {name: value for name, value in os.environ.items() if name.startswith("AWS_")}
+        return {name: os.environ[name] for name in S3_VARIABLES if name in os.environ}
     return {"HOME": str(Path.home())}
+
+
+def require_answer(address: str, cure: str) -> None:
+    """Ray would go on trying a wrong address for minutes."""
+    try:
+        parts = urlsplit(address if "://" in address else f"//{address}")
+        port = parts.port or (443 if parts.scheme == "https" else 80)
+        socket.create_connection((parts.hostname, port), CONNECT_SECONDS).close()
+    except (OSError, ValueError):
+        raise UserError(f"No Ray cluster answers at {address}. {cure}") from None
 
 
 @contextmanager
@@ -44,9 +74,18 @@ def ray_session() -> Iterator[None]:
 
 
 def _join(address: str) -> None:
-    # A submitted job has brought its code along already.
-    submitted = "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+    # Our scheduler writes to MLflow and the terminal, so it cannot be sent away, as Ray Client would send it.
+    if "://" in address or not ray._private.services.find_node_ids():
+        raise UserError(
+            f"RAY_ADDRESS={address} cannot be joined from here: that takes the head's host:port, on one of the "
+            "cluster's nodes. From elsewhere use `cutcurve submit`; to train on this machine, unset RAY_ADDRESS."
+        )
+    if address != "auto":
+        require_answer(address, "Set RAY_ADDRESS to the head's host:port, or to auto.")
     try:
-        ray.init(address, runtime_env=None if submitted else {"py_modules": [selector, trainers]}, **QUIET)
+        # A submitted job has brought its code along already.
+        ray.init(address, runtime_env=None if is_submitted() else {"py_modules": CODE}, **QUIET)
+    except AuthenticationError:
+        raise UserError(f"The Ray cluster at {address} refuses this machine. {TOKEN_CURE}") from None
     except ConnectionError as error:
-        raise UserError(f"No Ray cluster answers at RAY_ADDRESS={address}: {error}") from error
+        raise UserError(f"Cannot join the Ray cluster at RAY_ADDRESS={address}: {error}") from None

@@ -25,7 +25,7 @@ def run_rounds(ledger: Ledger, capacity: Capacity) -> None:
     while job.settings.workers > 1 and ledger.decision.waiting_for:
         from selector.tuning.together import train_together
 
-        train_together(ledger, by_depth[ledger.decision.waiting_for[0]], capacity.slot(job.settings.workers))
+        train_together(ledger, by_depth[ledger.decision.waiting_for[0]])
     if job.settings.search_trials and ledger.decision.champion is not None:
         from selector.tuning.search import search_recipes
 

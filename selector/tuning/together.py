@@ -2,50 +2,64 @@
 
 import tempfile
 import threading
+from concurrent.futures import Future
 from functools import partial
 
 import ray
 import torch
-from ray.train import RunConfig, ScalingConfig
+from ray.train import FailureConfig, RunConfig, ScalingConfig
 from ray.train.torch import TorchTrainer
+from ray.train.v2._internal.exceptions import WorkerGroupStartupTimeoutError
 from ray.util.queue import Queue
 
 from selector.job import Halt, Job
 from selector.ledger import Ledger
 from selector.records import Candidate
-from selector.tuning.capacity import Slot
+from selector.tuning.capacity import Capacity
 from trainers.loop import place_among_workers
 
 
-def train_together(ledger: Ledger, candidate: Candidate, slot: Slot) -> None:
-    """Returns when the candidate is finished, or when a worker is lost and it must be started again."""
+def train_together(ledger: Ledger, candidate: Candidate) -> None:
+    """Returns when the candidate is finished, or when it must be started again on the nodes that are left."""
+    workers = ledger.job.settings.workers
+    capacity = Capacity.measure(ledger.job.settings)
+    capacity.require_room()
+    slot = capacity.slot(workers)
     reports = Queue(actor_options={"num_cpus": 0, "label_selector": _this_node()})
-    scaling = ScalingConfig(
-        num_workers=ledger.job.settings.workers,
-        use_gpu=bool(slot.gpus),
-        resources_per_worker=slot.as_resources(),
-    )
     with tempfile.TemporaryDirectory(prefix="cutcurve-train-") as scratch:
         trainer = TorchTrainer(
             partial(_work, ledger.job, candidate, slot.cpus, reports),
-            scaling_config=scaling,
-            run_config=RunConfig(storage_path=scratch),
+            scaling_config=ScalingConfig(
+                num_workers=workers, use_gpu=bool(slot.gpus), resources_per_worker=slot.as_resources()
+            ),
+            # Ray Train would wait for ever for a node that was lost just before it was measured.
+            run_config=RunConfig(
+                storage_path=scratch, failure_config=FailureConfig(controller_failure_limit=0)
+            ),
         )
-
-        def fit() -> None:
-            ending: Exception | None = None
-            try:
-                trainer.fit()
-            except Exception as error:
-                ending = error
-            reports.put(str(ending or "").strip().rpartition("\n")[2])
-
-        threading.Thread(target=fit, daemon=True).start()
-        while not isinstance(report := reports.get(), str):
-            ledger.take(report)
+        error = _fit(trainer, reports, ledger)
     ledger.catch_up(candidate)
-    if not ledger.records[candidate.name].finished:
-        ledger.worker_died(candidate, report)
+    never_started = isinstance(getattr(error, "controller_failure", None), WorkerGroupStartupTimeoutError)
+    if not ledger.records[candidate.name].finished and not never_started:
+        ledger.worker_died(candidate, str(error).strip().rpartition("\n")[2])
+
+
+def _fit(trainer: TorchTrainer, reports: Queue, ledger: Ledger) -> Exception | None:
+    """Trains in the background, so that this thread can enter the reports as they come."""
+    ending: Future[Exception | None] = Future()
+
+    def fit() -> None:
+        try:
+            trainer.fit()
+            ending.set_result(None)
+        except Exception as error:
+            ending.set_result(error)
+        reports.put(None)
+
+    threading.Thread(target=fit, daemon=True).start()
+    while (report := reports.get()) is not None:
+        ledger.take(report)
+    return ending.result()
 
 
 def _work(job: Job, candidate: Candidate, threads: int, reports: Queue) -> None:
