@@ -1,5 +1,8 @@
 """The entry point of `MLproject`: `cutcurve select`, with every option taking a value."""
 
+import os
+import sys
+
 import click
 
 from deploy.cli.main import STYLE, run
@@ -12,6 +15,11 @@ from deploy.settings import RunSettings
 @click.option("--dataset", required=True)
 @settings_options(RunSettings, flags=False)
 def project(dataset: str, settings: RunSettings) -> None:
+    # A dashboard's address: the cluster is elsewhere, and takes jobs.
+    if (address := os.environ.get("RAY_ADDRESS", "")).startswith(("http://", "https://")):
+        from deploy.submission.orders import submit_selection
+
+        sys.exit(submit_selection("select", dataset, settings, as_json=False, address=address))
     start(dataset, settings, audit=False, as_json=False)
 
 

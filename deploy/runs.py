@@ -1,6 +1,5 @@
 """A run from start to end. Resuming is the same, with the plan read instead of made."""
 
-import os
 from contextlib import closing
 
 from mlflow import MlflowException
@@ -8,7 +7,14 @@ from mlflow import MlflowException
 from deploy.addresses import tracking_uri, without_password
 from deploy.census import show_census
 from deploy.lease import lease
-from deploy.places import check_places, dataset_for_workers
+from deploy.places import (
+    check_artifacts,
+    check_cluster,
+    check_storage,
+    dataset_for_workers,
+    find_places,
+    open_tracking,
+)
 from deploy.plan import PLAN, Plan
 from deploy.progress import Narrator
 from deploy.settings import RunSettings
@@ -18,39 +24,32 @@ from deploy.time_left import TimeLeft
 from deploy.tracking.champion import log_champion
 from deploy.tracking.conclusion import log_conclusion
 from deploy.tracking.runs import TrackedRun, title_of
-from deploy.tracking.server import connect, default_storage, find_experiment
 from deploy.tracking.tracker import STATE_TAG, Tracker, never_left_running, open_parent
 from selector.job import Job
 from selector.ledger import Ledger
 from selector.outcome import Outcome
 from selector.run_store import RunStore
 from selector.tuning.capacity import Capacity
-from selector.tuning.cluster import ray_session, worker_environment
+from selector.tuning.cluster import is_submitted, ray_session, worker_environment
 from selector.tuning.rounds import run_rounds
 from trainers.classifier import Classifier, ModelCard
 from trainers.data.dataset import Dataset, prepare_dataset
 from trainers.errors import RunFailed, UserError
-from trainers.s3 import share_endpoint
 from trainers.store import open_store
 from trainers.terminal import say
 
 
 def start_run(dataset: Dataset, settings: RunSettings, audit: bool, stopwatch: Stopwatch) -> Summary:
-    share_endpoint()
     show_census(dataset, by_class=False)
     plan = Plan.make(dataset, settings, audit)
     for each in plan.left_out:
         say(f"Depth {each.depth} is left out: {each.reason}.")
-    client = connect()
-    named_storage = settings.storage or os.environ.get("CUTCURVE_STORAGE")
-    experiment = find_experiment(client, settings.experiment, named_storage)
-    storage = open_store(named_storage or default_storage(experiment))
-    check_places(storage, experiment.artifact_location)
+    places = find_places(settings, is_submitted())
+    check_cluster(settings, places.storage, places.experiment.artifact_location)
 
-    parent = open_parent(
-        client, experiment.experiment_id, f"{'audit' if audit else 'select'} {title_of(dataset.census)}"
-    )
-    store = RunStore(storage / "runs" / parent.id)
+    name = f"{'audit' if audit else 'select'} {title_of(dataset.census)}"
+    parent = open_parent(places.client, places.experiment.experiment_id, name)
+    store = RunStore(places.storage / "runs" / parent.id)
     with never_left_running(parent), lease(store, resuming=False):
         store.write(PLAN, plan)
         parent.tags({STATE_TAG: store.files.uri})
@@ -58,8 +57,7 @@ def start_run(dataset: Dataset, settings: RunSettings, audit: bool, stopwatch: S
 
 
 def resume_run(run_id: str, stopwatch: Stopwatch) -> Summary:
-    share_endpoint()
-    client = connect()
+    client = open_tracking(is_submitted())
     try:
         run = client.get_run(run_id)
         # A child's id will do.
@@ -72,13 +70,15 @@ def resume_run(run_id: str, stopwatch: Stopwatch) -> Summary:
     if STATE_TAG not in run.data.tags:
         raise UserError(f"Run {run_id} stored nothing to resume from. Start it again.")
     parent, store = TrackedRun(client, run.info.run_id), RunStore(open_store(run.data.tags[STATE_TAG]))
-    check_places(store.files, run.info.artifact_uri)
+    check_storage(store.files, is_submitted())
+    check_artifacts(run.info.artifact_uri, is_submitted())
     try:
         plan = store.read(PLAN, Plan)
     except FileNotFoundError:
         raise UserError(
             f"The run's checkpoints are no longer in {store.files.uri}. Put them back there."
         ) from None
+    check_cluster(plan.settings, store.files, run.info.artifact_uri)
     with lease(store, resuming=True):
         dataset = prepare_dataset(plan.source, plan.settings)
         if dataset.census.digest != plan.digest:
@@ -96,7 +96,7 @@ def _carry_out(
 ) -> Summary:
     say(f"Run {parent.id}")
     job = Job(
-        plan.settings, plan.candidates, dataset_for_workers(dataset, store), store, worker_environment()
+        plan.settings, plan.candidates, dataset_for_workers(dataset, store.files), store, worker_environment()
     )
     ledger = Ledger(job, plan.rule)
     tracker = Tracker(parent, plan, dataset, ledger)
@@ -108,7 +108,8 @@ def _carry_out(
         if ledger.decision.champion is not None:
             return _conclude(plan, dataset, ledger, tracker, stopwatch)
     except BaseException as error:
-        error.add_note(f"To go on from the last epoch: cutcurve resume {parent.id}")
+        command = "submit resume" if is_submitted() else "resume"
+        error.add_note(f"To go on from the last epoch: cutcurve {command} {parent.id}")
         raise
     causes = dict.fromkeys(each.failure for each in ledger.candidates if each.failure)
     raise RunFailed("Every candidate failed. " + " ".join(causes))

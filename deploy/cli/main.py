@@ -8,6 +8,8 @@ import click
 from deploy.cli.cache import cache
 from deploy.cli.check import check
 from deploy.cli.select import audit, resume, select
+from deploy.cli.submit import submit
+from deploy.cli.team_server import team_server
 from deploy.cli.ui import ui
 from trainers.errors import UserError
 
@@ -16,7 +18,7 @@ INTERRUPTED = 130
 STYLE = {"help_option_names": ["-h", "--help"], "token_normalize_func": lambda name: name.replace("_", "-")}
 
 
-@click.group(commands=[select, check, audit, resume, ui, cache], context_settings=STYLE)
+@click.group(commands=[select, check, audit, resume, submit, ui, team_server, cache], context_settings=STYLE)
 @click.version_option(package_name="cutcurve")
 def cutcurve() -> None:
     """Find the CNN depth that your plant photos need. Try: cutcurve select demo --image-size 64 --epochs 8"""

@@ -1,0 +1,1 @@
+"""Running a command on a cluster, through Ray's Jobs API."""
