@@ -12,6 +12,7 @@ from selector.workbench import Report, Workbench
 from trainers.data.labelled import LabelledImages
 from trainers.loop import Step
 from trainers.models.every_depth import EveryDepth
+from trainers.recipes import Recipe
 
 WARM_UP_STEPS = 8
 RATE_SHARE = 0.5
@@ -27,13 +28,12 @@ def probe(bench: Workbench, candidates: Sequence[Candidate], with_untrained: boo
     model = EveryDepth(network) if shared else network
     trainer = bench.trainer(model, deepest.recipe)
     images = probe_images(bench.splits.validation, bench.settings.probe_images, bench.settings.seed)
-    rate = deepest.recipe.learning_rate * (1 if deepest.recipe.schedule == "constant" else RATE_SHARE)
 
     lesson = yield from bench.teach(
         deepest.name,
         trainer,
         1,
-        lambda step, _: rate * min(1, (step + 1) / WARM_UP_STEPS),
+        lambda step, _: probe_rate(deepest.recipe, step),
         Settling(network, images),
     )
     heads = bench.examine(model, int(lesson.last.number == lesson.last.of), lesson)
@@ -63,6 +63,11 @@ def probe(bench: Workbench, candidates: Sequence[Candidate], with_untrained: boo
         )
         cut = model.copy_into(bench.network(candidate.depth)) if isinstance(model, EveryDepth) else network
         yield bench.store.commit_probe(probed, cut.state_dict(), own.to_store())
+
+
+def probe_rate(recipe: Recipe, step: int) -> float:
+    share = 1 if recipe.schedule == "constant" else RATE_SHARE
+    return recipe.learning_rate * share * min(1, (step + 1) / WARM_UP_STEPS)
 
 
 class Settling:

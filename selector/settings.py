@@ -1,5 +1,6 @@
 """The settings of a depth selection."""
 
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -100,4 +101,4 @@ class SelectSettings(DataSettings):
 
     def chosen_recipe(self) -> Recipe:
         changes = self.model_dump(include={"learning_rate", "batch_size"}, exclude_none=True)
-        return RECIPES[self.recipe].model_copy(update=changes)
+        return replace(RECIPES[self.recipe], **changes)

@@ -16,13 +16,10 @@ from torch.nn import functional
 
 WINDOW = 7
 AREA = WINDOW**2
-# The usual (0.01 · 255)² and (0.03 · 255)², in the units of sums and of sample variances times AREA(AREA − 1).
-C1 = float32((0.01 * 255) ** 2 * AREA**2)
-C2 = float32((0.03 * 255) ** 2 * AREA * (AREA - 1))
 BAND_ROWS = 32
 
 
-def ssim_matrix(pixels: Tensor | np.ndarray) -> Tensor:
+def ssim_matrix(pixels: Tensor | np.ndarray, data_range: float = 255) -> Tensor:
     """From uint8 maps, N×L×3×H×W, to the N×L×L similarities of their layers, on the same device."""
     pixels = torch.as_tensor(pixels)
     if pixels.ndim != 5 or pixels.dtype != torch.uint8 or min(pixels.shape[3:]) < WINDOW:
@@ -31,21 +28,26 @@ def ssim_matrix(pixels: Tensor | np.ndarray) -> Tensor:
             f"got {pixels.dtype} {tuple(pixels.shape)}."
         )
     images, layers, channels, height, width = pixels.shape
+    # The usual constants, in the units of window sums and of sample variances times AREA(AREA − 1).
+    c1, c2 = (0.01 * data_range * AREA) ** 2, (0.03 * data_range) ** 2 * AREA * (AREA - 1)
+    windows = channels * (height - WINDOW + 1) * (width - WINDOW + 1)
     pair_totals = _pair_totals_compiled if pixels.is_cpu else _pair_totals_in_torch
     upper = torch.zeros(images, layers, layers, dtype=torch.float64, device=pixels.device)
     for image, maps_lchw in enumerate(pixels):
-        upper[image] = pair_totals(maps_lchw) / (channels * (height - WINDOW + 1) * (width - WINDOW + 1))
+        upper[image] = pair_totals(maps_lchw, c1, c2) / windows
     return upper + upper.mT + torch.eye(layers, device=pixels.device)
 
 
-def _similarity(sum_x: Any, sum_y: Any, variance_x: Any, variance_y: Any, covariance: Any) -> Any:
+def _similarity(
+    sum_x: Any, sum_y: Any, variance_x: Any, variance_y: Any, covariance: Any, c1: Any, c2: Any
+) -> Any:
     """SSIM of one window. Runs compiled on numbers, and as it stands on tensors."""
     product = sum_x * sum_y
-    numerator = (product + product + C1) * (covariance + covariance + C2)
-    return numerator / ((sum_x * sum_x + sum_y * sum_y + C1) * (variance_x + variance_y + C2))
+    numerator = (product + product + c1) * (covariance + covariance + c2)
+    return numerator / ((sum_x * sum_x + sum_y * sum_y + c1) * (variance_x + variance_y + c2))
 
 
-def _pair_totals_in_torch(maps_lchw: Tensor) -> Tensor:
+def _pair_totals_in_torch(maps_lchw: Tensor, c1: float, c2: float) -> Tensor:
     """For a GPU."""
 
     def window_sums(values: Tensor) -> Tensor:
@@ -59,12 +61,12 @@ def _pair_totals_in_torch(maps_lchw: Tensor) -> Tensor:
     for i in range(len(values) - 1):
         later = slice(i + 1, None)
         covariances = (AREA * window_sums(values[i] * values[later]) - sums[i] * sums[later]).float()
-        windows = _similarity(means[i], means[later], variances[i], variances[later], covariances)
+        windows = _similarity(means[i], means[later], variances[i], variances[later], covariances, c1, c2)
         totals[i, later] = windows.sum((1, 2, 3))
     return totals
 
 
-def _pair_totals_compiled(maps_lchw: Tensor) -> Tensor:
+def _pair_totals_compiled(maps_lchw: Tensor, c1: float, c2: float) -> Tensor:
     """For a CPU: bands of rows, small enough to stay in cache, shared among torch's threads."""
     maps = maps_lchw.numpy()
     bands = [
@@ -73,7 +75,9 @@ def _pair_totals_compiled(maps_lchw: Tensor) -> Tensor:
         for top in range(0, maps.shape[2] - WINDOW + 1, BAND_ROWS)
     ]
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-        totals = pool.map(lambda band: _band_totals(np.ascontiguousarray(band)), bands)
+        totals = pool.map(
+            lambda band: _band_totals(np.array(band, order="C"), float32(c1), float32(c2)), bands
+        )
         return torch.from_numpy(np.sum(list(totals), axis=0))
 
 
@@ -82,7 +86,7 @@ _window_similarity = _compiled(_similarity)
 
 
 @_compiled
-def _band_totals(maps_lhw: np.ndarray) -> np.ndarray:
+def _band_totals(maps_lhw: np.ndarray, c1: float32, c2: float32) -> np.ndarray:
     """Rows are laid end to end, so that each loop is one long run that the compiler can vectorise."""
     layers, height, width = maps_lhw.shape
     maps = maps_lhw.reshape(layers, -1)
@@ -105,9 +109,11 @@ def _band_totals(maps_lhw: np.ndarray) -> np.ndarray:
             total = float32(0)
             for at in range(windows):
                 covariance = float32(int32(AREA * _row_sum(columns, at) - sums[i, at] * sums[j, at]))
-                total += inside[at] * _window_similarity(
-                    float32(sums[i, at]), float32(sums[j, at]), variances[i, at], variances[j, at], covariance
+                sum_x, sum_y = float32(sums[i, at]), float32(sums[j, at])
+                window = _window_similarity(
+                    sum_x, sum_y, variances[i, at], variances[j, at], covariance, c1, c2
                 )
+                total += inside[at] * window
             totals[i, j] = total
     return totals
 

@@ -1,12 +1,12 @@
 """What happens when a GPU runs out of memory: the same work, in smaller pieces."""
 
+import warnings
 from collections.abc import Callable
 from typing import TypeVar
 
 import torch
 
 from trainers.errors import UserError
-from trainers.terminal import say
 
 Result = TypeVar("Result")
 SMALLEST = 2
@@ -16,7 +16,7 @@ SMALLEST = 2
 class ImagesAtOnce:
     """How many images go through the network together. It only ever shrinks."""
 
-    def __init__(self, count: int, announce: Callable[[str], None] = say) -> None:
+    def __init__(self, count: int, announce: Callable[[str], None] = warnings.warn) -> None:
         self.count = count
         self._announce = announce
 

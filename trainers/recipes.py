@@ -1,14 +1,14 @@
 """How a network is trained: optimiser, schedule and augmentation."""
 
+from dataclasses import dataclass, replace
 from typing import Literal, Self
-
-from trainers.settings import Settings
 
 WARM_UP = 0.05
 COOL_DOWN = 0.7
 
 
-class Augmentation(Settings):
+@dataclass(frozen=True, kw_only=True)
+class Augmentation:
     """Each amount is the most by which an image may change. Half of the images are mirrored."""
 
     quarter_turns: bool = False
@@ -21,10 +21,11 @@ class Augmentation(Settings):
 
     def scaled(self, strength: float) -> Self:
         amounts = ("rotation_degrees", "shear_degrees", "zoom", "shift", "colour")
-        return self.model_copy(update={name: getattr(self, name) * strength for name in amounts})
+        return replace(self, **{name: getattr(self, name) * strength for name in amounts})
 
 
-class Recipe(Settings):
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
     optimiser: Literal["muon", "adam"]
     learning_rate: float
     weight_decay: float = 0

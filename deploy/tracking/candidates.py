@@ -1,5 +1,6 @@
 """A candidate's child run, brought up to date from its record."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ class CandidateRun:
         self._epochs_logged = 0
 
     def describe(self, candidate: Candidate, shared: dict[str, Any]) -> None:
-        recipe = candidate.recipe.model_dump()
+        recipe = asdict(candidate.recipe)
         augmentation = {f"augmentation.{name}": amount for name, amount in recipe.pop("augmentation").items()}
         size = candidate.model_dump(include={"depth", "layers", "parameters", "multiply_adds"})
         self.run.parameters(shared | size | recipe | augmentation)

@@ -20,7 +20,7 @@ from deploy.tracking.runs import TrackedRun
 from trainers.classifier import Classifier
 
 NAME = "champion"
-NEEDS = ("mlflow", "numpy", "pandas", "pillow", "pillow-heif", "safetensors", "pydantic", "torch")
+NEEDS = ("mlflow", "numpy", "pandas", "pillow", "pillow-heif", "safetensors", "torch")
 SIGNATURE = ModelSignature(
     Schema([ColSpec("binary", "image")]),
     Schema([ColSpec("string", "label"), ColSpec("double", "probability")]),

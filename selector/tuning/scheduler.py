@@ -96,6 +96,7 @@ class ElbowScheduler(RecordingScheduler):
 
     def on_trial_add(self, tune_controller: TuneController, trial: Trial) -> None:
         if trial.config["depth"] not in self.wanted and not trial.num_failures:
+            trial.init_local_path()
             trial.set_status(Trial.PAUSED)
 
     def on_trial_result(self, tune_controller: TuneController, trial: Trial, result: dict[str, Any]) -> str:

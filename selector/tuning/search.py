@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from dataclasses import replace
 
 import optuna
 from ray import tune
@@ -33,11 +34,13 @@ def search_recipes(ledger: Ledger, capacity: Capacity) -> None:
     base = settings.chosen_recipe()
 
     def candidate_for(config: Config) -> Candidate:
-        changes = {name: config[name] for name in ("learning_rate", "weight_decay")}
-        recipe = base.model_copy(
-            update=changes | {"augmentation": base.augmentation.scaled(config["strength"])}
+        recipe = replace(
+            base,
+            learning_rate=float(config["learning_rate"]),
+            weight_decay=float(config["weight_decay"]),
+            augmentation=base.augmentation.scaled(float(config["strength"])),
         )
-        trial = hashlib.sha256(recipe.model_dump_json().encode()).hexdigest()[:6]
+        trial = hashlib.sha256(repr(recipe).encode()).hexdigest()[:6]
         return probes[config["depth"]].changed(recipe=recipe, search_trial=trial)
 
     space = {

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from ray import tune
+from ray.tune.progress_reporter import TrialProgressCallback
 
 from selector.job import Halt, Job
 from selector.records import Candidate
@@ -43,6 +44,13 @@ class CandidateTrial(tune.Trainable):
         return {"report": report, METRIC: report.best.validation.accuracy if trained else 0.0}  # type: ignore[union-attr]
 
 
+class Silence(TrialProgressCallback):
+    """Takes the place of Tune's own, which prints of stopped trials at any verbosity."""
+
+    def _print(self, *_: Any) -> None:
+        pass
+
+
 def run_trials(
     job: Job, candidate_for: Callable[[Config], Candidate], space: Config, slot: Slot, **tuning: Any
 ) -> None:
@@ -55,6 +63,7 @@ def run_trials(
             run_config=tune.RunConfig(
                 storage_path=scratch,
                 verbose=0,
+                callbacks=[Silence()],
                 # The ledger, which knows of progress between deaths, decides when to give up.
                 failure_config=tune.FailureConfig(max_failures=-1),
                 checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
