@@ -1,0 +1,74 @@
+"""On real Ray, with two slots for up to six trials."""
+
+import pytest
+
+from selector.decision import Rule
+from selector.ledger import Ledger
+from selector.outcome import status
+from selector.run_store import RunStore
+from selector.settings import SelectSettings
+from selector.tuning.capacity import Capacity, Slot
+from selector.tuning.cluster import ray_session
+from selector.tuning.rounds import run_rounds
+from tests.commands import PROJECT
+from tests.records import planned, probed
+from tests.scripted import ScriptedJob
+from trainers.errors import RunFailed
+from trainers.store import open_store
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _ray():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(PROJECT))
+        with ray_session():
+            yield
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(depths, stored=(), rule=Rule(), **script):  # noqa: B008
+        settings, store = SelectSettings(depths=depths), RunStore(open_store(str(tmp_path)))
+        for record in stored:
+            store.commit(record)
+        job = ScriptedJob(settings, tuple(map(planned, depths)), "", store, **script)
+        ledger = Ledger(job, rule)
+        run_rounds(ledger, Capacity((Slot(2),), settings))
+        return job, {each.depth: status(each) for each in ledger.candidates}, ledger
+
+    return run
+
+
+def test_the_elbow_decides_where_accuracy_disagrees_and_the_safety_net_resumes_a_loser(run):
+    job, statuses, ledger = run((3, 5, 7, 10, 13, 16), accuracies={5: 0.7, 7: 0.8, 10: 0.8})
+    diary = job.diary()
+    assert sorted(diary[:6]) == [(depth, "probe") for depth in statuses]
+    assert max(ledger.candidates, key=lambda each: each.epochs[0].validation.accuracy).depth == 16
+    assert (sorted(diary[6:8]), diary[8:]) == ([(5, "train"), (7, "train")], [(10, "train")])
+    assert [depth for depth in statuses if statuses[depth] == "stopped"] == [3, 13, 16]
+    assert (job.store.files / "threads").names() == ["10 2", "5 1", "7 1"]
+
+
+def test_crashes_neither_block_the_barrier_nor_pass_unnoticed(run):
+    mishaps = {
+        (3, "probe"): "die",
+        (7, "probe"): "raise",
+        (16, "probe"): "die after",
+        (5, "train"): "die once",
+    }
+    job, statuses, ledger = run((3, 5, 7, 10, 16), mishaps=mishaps)
+    assert statuses == {3: "failed", 5: "trained", 7: "failed", 10: "trained", 16: "stopped"}
+    assert "died 3 times" in ledger.at_depth(3).failure
+    assert ledger.at_depth(7).failure == "FloatingPointError: the loss is not finite"
+    assert (16, "train") not in job.diary()
+
+
+def test_resuming_at_the_barrier_trains_the_winners_only(run):
+    job, _, _ = run((3, 5, 7, 16), stored=[probed(depth, 27) for depth in (3, 5, 7, 16)])
+    assert sorted(job.diary()) == [(5, "train"), (7, "train")]
+
+
+def test_a_full_disk_stops_the_run_and_blames_no_candidate(run, tmp_path):
+    with pytest.raises(RunFailed, match="No space left"):
+        run((5,), mishaps={(5, "probe"): "disk full"})
+    assert RunStore(open_store(str(tmp_path))).latest(planned(5)).failure is None
