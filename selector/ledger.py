@@ -8,6 +8,7 @@ from selector.job import Halt, Job
 from selector.records import Candidate
 from selector.workbench import Report
 from trainers.errors import RunFailed
+from trainers.terminal import say
 
 LIVES = 3
 """A candidate whose worker dies this often, with no epoch finished in between, is taken to be the cause."""
@@ -56,5 +57,6 @@ class Ledger:
     def worker_died(self, candidate: Candidate, cause: str) -> None:
         self.catch_up(candidate)
         self._deaths[candidate.name] += 1
+        say(f"{candidate.name} lost its worker: {cause}", "yellow")
         if self._deaths[candidate.name] >= LIVES:
             self.take(self.job.fail(candidate, f"Its worker died {LIVES} times in a row. {cause}"))

@@ -40,7 +40,7 @@ class RecordingScheduler(FIFOScheduler):
 
     def on_trial_error(self, tune_controller: TuneController, trial: Trial) -> None:
         cause = str(trial.get_pickled_error() or "").strip().splitlines() or ["Ray gave no cause."]
-        self.ledger.worker_died(self.record_of(trial), cause[-1])
+        self.ledger.worker_died(self.record_of(trial), cause[-1].strip())
 
     def choose_trial_to_run(self, tune_controller: TuneController) -> Trial | None:
         if self._error:

@@ -1,5 +1,6 @@
 """A Tune trial: one candidate's work, handed to Tune a report at a time."""
 
+import logging
 import tempfile
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -54,6 +55,8 @@ class Silence(TrialProgressCallback):
 def run_trials(
     job: Job, candidate_for: Callable[[Config], Candidate], space: Config, slot: Slot, **tuning: Any
 ) -> None:
+    # It would print a traceback for each lost worker, of which the ledger tells in a line.
+    logging.getLogger("ray.tune.execution.tune_controller").setLevel(logging.CRITICAL)
     trial = tune.with_parameters(CandidateTrial, job=job, candidate_for=candidate_for)
     with tempfile.TemporaryDirectory(prefix="cutcurve-tune-") as scratch:
         tune.Tuner(
