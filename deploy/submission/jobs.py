@@ -31,7 +31,7 @@ class Cluster:
     def __init__(self, address: str) -> None:
         if address != "auto":
             require_answer(address, ADDRESS_CURE)
-        logging.getLogger("ray").setLevel(logging.ERROR)
+        logging.disable(logging.INFO)
         # Ray's client prefers the environment to its own argument.
         os.environ["RAY_API_SERVER_ADDRESS"] = address
         try:

@@ -24,6 +24,8 @@ def connect() -> MlflowClient:
     uri = tracking_uri()
     logging.getLogger("mlflow").setLevel(logging.ERROR)
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    # MLflow would print a link to each run, with any password that the address holds.
+    os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"
     mlflow.set_tracking_uri(uri)
     try:
         with patch.dict(os.environ, IMPATIENT), _one_at_a_time(uri):
