@@ -13,10 +13,12 @@ from trainers.recipes import Recipe
 MOMENTUM = 0.9
 NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 NEWTON_SCHULZ_STEPS = 5
-BLOCK_ROWS = 128
+BLOCK_ROWS = 64
 ADAM_UPDATE_SIZE = 0.2
 """The usual root mean square of Adam's update. Matching it lets both optimisers share a learning rate."""
-HEAD_RATE = 3.0
+NORM_RATE = 2.0
+HEAD_WIDTH = 128
+"""A head of this width learns at the recipe's rate."""
 
 
 class Muon(Optimizer):
@@ -70,14 +72,17 @@ def make_optimisers(model: nn.Module, recipe: Recipe) -> list[Optimizer]:
     if recipe.optimiser == "adam":
         group = {"params": weights, "rate": 1.0, "weight_decay": recipe.weight_decay}
         return [torch.optim.AdamW([group], fused=True)]
-    # Muon suits hidden layers. The stem, the norms and the head are left to Adam.
-    hidden = [weight for weight in weights if weight.ndim == 4][1:]
-    others = [weight for weight in weights if all(weight is not other for other in hidden)]
+    # Muon suits hidden layers. The stem, the norms and the heads are left to Adam.
+    stem, *hidden = (weight for weight in weights if weight.ndim == 4)
+    heads = [weight for weight in weights if weight.ndim == 2]
+    groups = [
+        {"params": [stem, *(weight for weight in weights if weight.ndim == 1)], "rate": NORM_RATE},
+        # A head's inputs are all positive, so its logits move in proportion to its width.
+        *({"params": [head], "rate": HEAD_WIDTH / head.shape[1]} for head in heads),
+    ]
     return [
         Muon(hidden, {"rate": 1.0, "weight_decay": recipe.weight_decay}),
-        torch.optim.AdamW(
-            [{"params": others, "rate": HEAD_RATE}], betas=(0.9, 0.99), weight_decay=0, fused=True
-        ),
+        torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0, fused=True),
     ]
 
 
