@@ -1,10 +1,8 @@
-"""Replay each way of choosing a depth on the recorded sweeps, and print the tables of docs/choosing.md.
+"""Replay each way of choosing a depth on the recorded sweeps: the tables of docs/benchmarks/choosing.md.
 
-python -m benchmarks.rules           the rules side by side
-python -m benchmarks.rules --tune    our thresholds, tuned on each set and reported on the other
+python -m benchmarks.rules
 """
 
-import argparse
 import heapq
 from dataclasses import dataclass
 from functools import partial
@@ -162,7 +160,9 @@ def compare(sweeps, sets):
         for kind in ("candidates", "shared_probes")
     )
     print(f"A sweep: {np.mean([epoch_seconds(sweep.candidates) for sweep in sweeps]):.0f} CPU seconds.")
-    print(f"Probes: {separate:.0f} s separate, {shared:.0f} s shared, {separate / shared:.2f} times cheaper.")
+    print(
+        f"Probes: {separate:.0f} s separate, {shared:.0f} s shared, {separate / shared:.2f} times cheaper.\n"
+    )
 
 
 def tune(sets):
@@ -191,8 +191,7 @@ def tune(sets):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tune", action="store_true")
     sweeps = load_sweeps()
     sets = {sweep.dataset: [each for each in sweeps if each.dataset == sweep.dataset] for sweep in sweeps}
-    tune(sets) if parser.parse_args().tune else compare(sweeps, sets)
+    compare(sweeps, sets)
+    tune(sets)

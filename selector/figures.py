@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import FixedLocator, MaxNLocator, PercentFormatter, StrMethodFormatter
 from torch import Tensor
 
 from selector.elbows import CONFIDENCE, MIN_SLOPE, Interval
@@ -115,6 +115,10 @@ def _curve_panels(title: str) -> tuple[Figure, Axes, Axes]:
     cut, difference = map(_plain, figure.subplots(1, 2, sharex=True, width_ratios=(3, 2)))
     cut.set(xlabel="cut after layer k", ylabel="C(k): SSIM across the cut")
     difference.set(xlabel="cut after layer k", ylabel="C(k + 1) − C(k)")
+    # The first few steps are fifty times those that decide the elbow.
+    difference.set_yscale("symlog", linthresh=0.02, linscale=1.2)
+    difference.yaxis.set_major_locator(FixedLocator([-0.02, -0.01, 0, 0.01, 0.02, 0.05, 0.1, 0.2]))
+    difference.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     cut.xaxis.set_major_locator(MaxNLocator(integer=True))
     return figure, cut, difference
 

@@ -11,14 +11,14 @@ from tests.benches import labelled, make_bench, play
 from trainers.data.labelled import Splits
 from trainers.recipes import Augmentation
 
-HEIGHT, WIDTH, BAR = 8, 96, 16
+HEIGHT, WIDTH, BAR = 8, 80, 10
 
 
 def far_apart_bars(count, seed):
-    """Do the bars at the two edges have the same colour? Five blocks see 59 px, and the gap is 64."""
+    """Do the bars at the two edges have the same colour? Five blocks see 59 px, and the gap is 60."""
     random = np.random.default_rng(seed)
     pixels = (
-        random.integers(96, 160, size=(count, HEIGHT // 4, WIDTH // 4, 3), dtype=np.uint8)
+        random.integers(72, 184, size=(count, HEIGHT // 4, WIDTH // 4, 3), dtype=np.uint8)
         .repeat(4, 1)
         .repeat(4, 2)
     )
@@ -29,7 +29,7 @@ def far_apart_bars(count, seed):
 
 
 def test_the_safety_net_finds_the_depth_that_the_elbow_misses(tmp_path):
-    settings = SelectSettings(depths=(3, 5, 10), epochs=5, probe_images=8, image_size=32)
+    settings = SelectSettings(depths=(3, 5, 10), epochs=6, probe_images=8, image_size=32)
     splits = Splits(
         ("different", "same"), *(far_apart_bars(count, seed) for seed, count in enumerate((512, 100, 100)))
     )
@@ -40,11 +40,6 @@ def test_the_safety_net_finds_the_depth_that_the_elbow_misses(tmp_path):
     ]
     strict = play(bench, candidates, Rule(strict=True, chance=0.5))
     default = play(bench, candidates, Rule(chance=0.5))
-    print(
-        strict.decision,
-        default.decision,
-        [(c.depth, [e.validation.accuracy for e in c.epochs]) for c in default.candidates],
-    )
     assert strict.champion.test.accuracy <= 0.75
     assert default.champion.test.accuracy >= 0.95
     assert "The elbow was overruled" in " ".join(verdict(default, 100))

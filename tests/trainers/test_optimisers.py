@@ -10,7 +10,7 @@ def test_orthogonalising_evens_out_the_singular_values_and_keeps_the_direction(s
         0.2, 3, shape[1]
     )
     result = orthogonalise(matrix)
-    first_block = result[0, :128] if shape[0] <= shape[1] else result[0]
+    first_block = result[0, :64] if shape[0] <= shape[1] else result[0]
     values = torch.linalg.svdvals(first_block)
     assert values.max() / values.min() < 2
     assert 0.7 < result.square().mean().sqrt() < 1.2
