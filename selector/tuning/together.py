@@ -7,9 +7,9 @@ from functools import partial
 
 import ray
 import torch
-from ray.train import FailureConfig, RunConfig, ScalingConfig
 from ray.train.torch import TorchTrainer
 from ray.train.v2._internal.exceptions import WorkerGroupStartupTimeoutError
+from ray.train.v2.api.config import FailureConfig, RunConfig, ScalingConfig
 from ray.util.queue import Queue
 
 from selector.job import Halt, Job
