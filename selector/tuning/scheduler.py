@@ -1,6 +1,7 @@
 """Our Tune scheduler: it holds the probes at a barrier, and lets on only those that the decision names."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from ray.tune import PlacementGroupFactory
@@ -39,8 +40,9 @@ class RecordingScheduler(FIFOScheduler):
         return self.STOP if self.record_of(trial).finished else self.CONTINUE
 
     def on_trial_error(self, tune_controller: TuneController, trial: Trial) -> None:
-        cause = str(trial.get_pickled_error() or "").strip().splitlines() or ["Ray gave no cause."]
-        self.ledger.worker_died(self.record_of(trial), cause[-1].strip())
+        # `get_error` reads a copy of this file that Tune makes only later.
+        cause = Path(trial.error_file).read_text().strip().splitlines()[-1]
+        self.ledger.worker_died(self.record_of(trial), cause.strip())
 
     def choose_trial_to_run(self, tune_controller: TuneController) -> Trial | None:
         if self._error:
