@@ -31,6 +31,7 @@ S3_VARIABLES = (
 """Those that mean the same on another machine. A profile or a token file does not."""
 TOKEN_CURE = "Put the cluster's token in ~/.ray/auth_token or in RAY_AUTH_TOKEN."
 CONNECT_SECONDS = 3
+DASHBOARD_PORT = 8265
 
 
 def cluster_address() -> str | None:
@@ -52,6 +53,10 @@ def worker_environment() -> dict[str, str]:
 
 def require_answer(address: str, cure: str) -> None:
     """Ray would go on trying a wrong address for minutes."""
+    if "://" not in address and address.endswith(f":{DASHBOARD_PORT}"):
+        raise UserError(
+            f"{address} is a dashboard's address. Give it to `cutcurve submit` as http://{address}."
+        )
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
         port = parts.port or (443 if parts.scheme == "https" else 80)
@@ -82,6 +87,9 @@ def _join(address: str) -> None:
         )
     if address != "auto":
         require_answer(address, "Set RAY_ADDRESS to the head's host:port, or to auto.")
+    if is_submitted():
+        # Another node on the same machine would unpack the job's folder afresh, from under this process.
+        os.chdir(Path.home())
     try:
         # A submitted job has brought its code along already.
         ray.init(address, runtime_env=None if is_submitted() else {"py_modules": CODE}, **QUIET)

@@ -7,9 +7,9 @@ from functools import partial
 
 import ray
 import torch
+from ray.train import FailureConfig, RunConfig, ScalingConfig
 from ray.train.torch import TorchTrainer
 from ray.train.v2._internal.exceptions import WorkerGroupStartupTimeoutError
-from ray.train.v2.api.config import FailureConfig, RunConfig, ScalingConfig
 from ray.util.queue import Queue
 
 from selector.job import Halt, Job
@@ -26,16 +26,15 @@ def train_together(ledger: Ledger, candidate: Candidate) -> None:
     capacity.require_room()
     slot = capacity.slot(workers)
     reports = Queue(actor_options={"num_cpus": 0, "label_selector": _this_node()})
+    # Ray Train would wait for ever for a node that was lost just before it was measured.
+    give_up_waiting = FailureConfig(controller_failure_limit=0)  # type: ignore[call-arg]
     with tempfile.TemporaryDirectory(prefix="cutcurve-train-") as scratch:
         trainer = TorchTrainer(
             partial(_work, ledger.job, candidate, slot.cpus, reports),
             scaling_config=ScalingConfig(
                 num_workers=workers, use_gpu=bool(slot.gpus), resources_per_worker=slot.as_resources()
             ),
-            # Ray Train would wait for ever for a node that was lost just before it was measured.
-            run_config=RunConfig(
-                storage_path=scratch, failure_config=FailureConfig(controller_failure_limit=0)
-            ),
+            run_config=RunConfig(storage_path=scratch, failure_config=give_up_waiting),
         )
         error = _fit(trainer, reports, ledger)
     ledger.catch_up(candidate)

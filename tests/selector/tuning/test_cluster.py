@@ -17,6 +17,7 @@ from trainers.errors import UserError
         ("ray://127.0.0.1:9", {"a node"}, "use `cutcurve submit`"),
         ("127.0.0.1:9", set(), "use `cutcurve submit`"),
         ("127.0.0.1:9", {"a node"}, "No Ray cluster answers at 127.0.0.1:9"),
+        ("127.0.0.1:8265", {"a node"}, "as http://127.0.0.1:8265"),
         ("127.0.0.1:port", {"a node"}, "No Ray cluster answers"),
     ],
 )
