@@ -39,10 +39,13 @@ def _blocks(opened: Callable[[], IO[bytes]]) -> Iterator[bytes]:
 
 def _zip_members(path: Path) -> Iterator[Member]:
     try:
-        # macOS and Linux write UTF-8 names without saying so; the format's own default is an MS-DOS code page.
+        # macOS and Linux write UTF-8 names without saying so.
         archive = zipfile.ZipFile(path, metadata_encoding="utf-8")
     except UnicodeDecodeError:
-        archive = zipfile.ZipFile(path)
+        raise UserError(
+            f"The names in {path} are not UTF-8, and a zip does not say what else they are. "
+            "Unpack it yourself and give the folder."
+        ) from None
     with archive:
         for member in archive.infolist():
             if not member.filename.endswith(("/", "\\")):

@@ -46,8 +46,9 @@ def unpack(archive: Path, folder: Path, limit_gb: float) -> None:
     except DAMAGE as error:
         if getattr(error, "errno", None) in FULL_DISK:
             raise
+        cause = str(error).partition("\n")[0].rstrip(".:") or "it ends too early"
         raise DamagedArchive(
-            f"Cannot unpack {archive}: {str(error).splitlines()[0].rstrip('.:')}. If it is cut short, fetch it "
+            f"Cannot unpack {archive}: {cause}. If it is cut short, fetch it "
             "again; if it has a password or several parts, unpack it yourself and give the folder."
         ) from error
 

@@ -80,10 +80,22 @@ def test_links_are_followed_only_within_the_archive(tmp_path):
     assert list(reasons(dataset)) == ["set/oat/out.png"]
 
 
-@pytest.mark.parametrize(("stored", "label"), [("é".encode(), "blé"), ("és".encode("cp437"), "blés")])
-def test_zip_names_without_the_unicode_flag(tmp_path, stored, label):
-    content = zipped(photos("blXX", "rye")).replace(b"blXX", b"bl" + stored)
-    assert list(prepare(write(tmp_path, {"a.zip": content}) / "a.zip").census.classes) == [label, "rye"]
+def test_zip_names_without_the_unicode_flag_are_utf8_or_refused(tmp_path):
+    content = zipped(photos("blXX", "rye"))
+    write(tmp_path, {"a.zip": content.replace(b"blXX", "blé".encode())})
+    assert list(prepare(tmp_path / "a.zip").census.classes) == ["blé", "rye"]
+    write(tmp_path, {"b.zip": content.replace(b"blXX", "小麦".encode("gbk"))})
+    with pytest.raises(UserError, match=r"not UTF-8.*Unpack it yourself"):
+        prepare(tmp_path / "b.zip")
+
+
+def test_damage_without_words_still_gets_a_message(tmp_path, monkeypatch):
+    def ends(*_):
+        raise EOFError
+
+    monkeypatch.setattr("zipfile.ZipExtFile.read", ends)
+    with pytest.raises(UserError, match="ends too early"):
+        prepare(packed(tmp_path, "a.ZIP", FILES))
 
 
 def test_rar_without_libarchive_names_the_package(tmp_path, monkeypatch):
