@@ -56,7 +56,7 @@ def prepare_dataset(source: str, settings: DataSettings) -> Dataset:
 
 def split_photos(photos: pd.DataFrame, settings: DataSettings, source: str, notes: list[str]) -> pd.DataFrame:
     """The photos with their final `group`, `split` and `leaked`."""
-    ties = find_ties(photos, settings, notes)
+    ties = find_ties(photos, settings)
     photos = photos.assign(**join_groups(photos, ties))
     if photos["split"].nunique() == 1:  # A folder that merely happens to be called `test`.
         photos["split"] = ""
@@ -65,7 +65,7 @@ def split_photos(photos: pd.DataFrame, settings: DataSettings, source: str, note
     photos["leaked"] = find_leaks(photos)
     findings.require_every_split(photos)
     if source != "demo":
-        notes.append(findings.describe_groups(photos, list(ties)))
+        notes.append(findings.describe_groups(photos, ties))
     notes += findings.describe_split(photos, supplied, settings.split)
     notes += findings.describe_classes(photos, supplied)
     return photos

@@ -69,10 +69,16 @@ def find_duplicates(manifest: pd.DataFrame, notes: list[str]) -> list[list[str]]
     return [[photo.path for photo in photos] for photos in copies.values()]
 
 
-def describe_groups(manifest: pd.DataFrame, ties: list[str]) -> str:
-    if ties:
+def describe_groups(manifest: pd.DataFrame, ties: pd.DataFrame) -> str:
+    if len(ties.columns):
         groups = counted(manifest["group"].nunique(), "group")
-        return f"The photos form {groups}, and no group is used in more than one split."
+        note = f"The photos form {groups}, and no group is used in more than one split."
+        if len(unmarked := manifest.loc[(ties == "").all(axis=1), "path"]):
+            note += (
+                f" No plant is known for {counted(len(unmarked), 'photo')}, split one by one: "
+                f"{some_of(unmarked, 3)}."
+            )
+        return note
     example = (
         "--group-by subfolder" if manifest["subfolder"].nunique() > 1 else "a label table's group column"
     )

@@ -7,21 +7,20 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from trainers.data.census import counted, some_of
 from trainers.data.settings import DataSettings
 from trainers.errors import UserError
 
 
-def find_ties(photos: pd.DataFrame, settings: DataSettings, notes: list[str]) -> pd.DataFrame:
+def find_ties(photos: pd.DataFrame, settings: DataSettings) -> pd.DataFrame:
     """A column for each thing that marks photos of one plant, blank where it is unknown."""
     ties = photos[["group", "observation"] if settings.group_by != "none" else []].copy()
     if settings.group_by == "subfolder":
         ties["subfolder"] = photos["subfolder"]
-        _check_cover(ties["subfolder"], photos, "--group-by subfolder", notes)
+        _require_a_plant(ties["subfolder"], photos, "--group-by subfolder")
     if settings.group_pattern:
         pattern = re.compile(settings.group_pattern)
         ties["pattern"] = [_plant_in(path, pattern) for path in photos["path"]]
-        _check_cover(ties["pattern"], photos, f"--group-pattern {pattern.pattern}", notes)
+        _require_a_plant(ties["pattern"], photos, f"--group-pattern {pattern.pattern}")
     return ties.loc[:, (ties != "").any()]
 
 
@@ -32,16 +31,10 @@ def _plant_in(path: str, pattern: re.Pattern[str]) -> str:
     return " ".join(match.groups("")) if pattern.groups else match[0]
 
 
-def _check_cover(plants: pd.Series, photos: pd.DataFrame, option: str, notes: list[str]) -> None:
-    unmarked = photos.loc[plants == "", "path"]
-    if len(unmarked) == len(photos):
+def _require_a_plant(plants: pd.Series, photos: pd.DataFrame, option: str) -> None:
+    if (plants == "").all():
         raise UserError(
-            f"{option} finds no plant in any photo, such as {unmarked.iloc[0]}. Change or drop it."
-        )
-    if len(unmarked):
-        notes.append(
-            f"{option} finds no plant in {counted(len(unmarked), 'photo')}, split one by one: "
-            f"{some_of(unmarked, 3)}."
+            f"{option} finds no plant in any photo, such as {photos['path'].iloc[0]}. Change or drop it."
         )
 
 
