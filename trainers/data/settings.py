@@ -1,6 +1,7 @@
 """How a dataset is found, read and split."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -76,6 +77,8 @@ class DataSettings(Settings):
     @classmethod
     def _anchored(cls, address: str | None) -> str | None:
         """Recorded settings must mean the same when a run is resumed from another folder."""
-        if address and address != "none" and (path := Path(address).expanduser()).exists():
-            return str(path.absolute())
+        if address and address != "none":
+            with suppress(OSError, RuntimeError):  # What is wrong with the path is told when it is opened.
+                if (path := Path(address).expanduser()).exists():
+                    return str(path.absolute())
         return address

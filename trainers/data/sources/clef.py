@@ -31,9 +31,7 @@ def read_clef(root: Path, photos: list[str], records: dict[str, str]) -> Listing
         fields = _fields(root / records[path]) if path in records else {}
         split = split_in_path(path)
         if label := fields.get("ClassId"):
-            observation = fields.get("ObservationId") or fields.get("IndividualPlantId", "")
-            organ = fields.get("Content", "").lower()
-            listing.photos.append(Photo(path, label, split, observation=observation, organ=organ))
+            listing.photos.append(_described(Photo(path, label, split), fields))
         elif split == TEST:
             unlabelled += 1
         else:
@@ -44,6 +42,24 @@ def read_clef(root: Path, photos: list[str], records: dict[str, str]) -> Listing
     if unlabelled:
         listing.notes.append(f"Left out {counted(unlabelled, 'test photo')} without a label.")
     return listing
+
+
+def group_by_observation(listing: Listing) -> None:
+    """Photos that a table or folders give other labels are still of the plants in their records."""
+    if any(photo.observation for photo in listing.photos):
+        return
+    records = {photo.path: PHOTO_NAME.sub("", photo.path) + ".xml" for photo in listing.photos}
+    if is_clef(listing.root, records):
+        listing.photos = [
+            _described(photo, _fields(listing.root / records[photo.path])) for photo in listing.photos
+        ]
+
+
+def _described(photo: Photo, fields: dict[str, str]) -> Photo:
+    return photo._replace(
+        observation=fields.get("ObservationId") or fields.get("IndividualPlantId", ""),
+        organ=photo.organ or fields.get("Content", "").lower(),
+    )
 
 
 def _fields(record: Path) -> dict[str, str]:

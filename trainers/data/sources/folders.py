@@ -1,15 +1,19 @@
 """A folder for each class: perhaps in a wrapper, with sub-folders, or split by the user."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container
 from pathlib import Path
 
-from trainers.data.census import TRAIN, counted
+from trainers.data.census import TRAIN, counted, some_of
 from trainers.data.labels import tidy_label
-from trainers.data.sources.listing import Listing, Photo, split_named
+from trainers.data.sources.listing import SPLIT_NAMES, Listing, Photo, split_named, splits_among, words_in
+from trainers.errors import UserError
 
 # For each photo's path, the folders above it that are not yet accounted for.
 Folders = dict[str, list[str]]
+# What people call a folder of class folders.
+WRAPPER_WORDS = {*SPLIT_NAMES, "augmented", "original", "resized", "masks", "dataset"}
+WRAPPER_NAMES = {"images", "photos", "data", "raw"}
 
 
 def read_class_folders(root: Path, paths: list[str]) -> Listing:
@@ -17,12 +21,9 @@ def read_class_folders(root: Path, paths: list[str]) -> Listing:
     by_top: dict[str, Folders] = defaultdict(dict)
     for path, folders in _unwrap({path: path.split("/")[:-1] for path in paths}).items():
         by_top[folders[0] if folders else ""][path] = folders
-    split_folders = {
-        top: {path: folders[1:] for path, folders in by_top.pop(top).items()}
-        for top in list(by_top)
-        if split_named(top)
-    }
-    training = [top for top in split_folders if split_named(top) == TRAIN]
+    splits = splits_among(by_top)
+    split_folders = {top: {path: folders[1:] for path, folders in by_top.pop(top).items()} for top in splits}
+    training = [top for top, split in splits.items() if split == TRAIN]
     for top in training:
         _add(listing, _unwrap(split_folders.pop(top)), TRAIN)
     for top, photos in by_top.items():
@@ -37,12 +38,32 @@ def read_class_folders(root: Path, paths: list[str]) -> Listing:
     for top, photos in split_folders.items():
         photos = _unwrap(photos, classes)
         if any(folders and _class_key(folders[0]) in classes for folders in photos.values()):
-            _add(listing, photos, split_named(top))
+            _add(listing, photos, splits[top])
         else:
             listing.notes.append(
                 f"Left out {top} ({counted(len(photos), 'photo')}): it has no folders of the known classes."
             )
     return listing
+
+
+def require_true_classes(listing: Listing) -> None:
+    """A wrapper with another folder beside it looks like a class with sub-folders."""
+    sizes = Counter(photo.label for photo in listing.photos)
+    inside = defaultdict(set)
+    for photo in listing.photos:
+        if photo.subfolder:
+            inside[photo.label].add(photo.subfolder)
+    classes = set(map(_class_key, sizes))
+    for label, subfolders in inside.items():
+        named_so = words_in(label) & WRAPPER_WORDS or _class_key(label) in WRAPPER_NAMES
+        repeats_classes = len(classes & set(map(_class_key, subfolders)) - {_class_key(label)}) > 1
+        holds_nearly_all = len(inside) == 1 and sizes[label] > 0.95 * len(listing.photos)
+        if len(sizes) > 1 and len(subfolders) > 1 and (named_so or repeats_classes or holds_nearly_all):
+            raise UserError(
+                f"{label} could be a class, or a folder of the classes {some_of(sorted(subfolders), 3)}. Give "
+                "the one folder that holds the class folders and no other photos or, if the classes are "
+                f"{some_of(sorted(sizes), 3)}, use --label-table none."
+            )
 
 
 def _class_key(name: str) -> str:
@@ -68,5 +89,6 @@ def _add(listing: Listing, photos: Folders, split: str) -> None:
             continue
         label, *below = folders
         # Some sets are split inside each class: maize/train, maize/test.
-        inner = split_named(below.pop(0)) if below and not split and split_named(below[0]) else ""
-        listing.photos.append(Photo(path, label, split or inner, subfolder=below[0] if below else ""))
+        inner = "" if split else next(filter(split_named, below), "")
+        subfolder = next((folder for folder in below if folder != inner), "")
+        listing.photos.append(Photo(path, label, split or split_named(inner), subfolder=subfolder))

@@ -6,54 +6,52 @@ from pathlib import Path
 
 from trainers.data.census import some_of
 from trainers.data.settings import DataSettings
-from trainers.data.sources.clef import is_clef, pair_with_records, read_clef
-from trainers.data.sources.folders import read_class_folders
+from trainers.data.sources.archives import is_archive
+from trainers.data.sources.clef import group_by_observation, is_clef, pair_with_records, read_clef
+from trainers.data.sources.folders import read_class_folders, require_true_classes
 from trainers.data.sources.listing import Listing, photos_among, walk
 from trainers.data.sources.plantvillage import LEAF_MAP, colour_photos_only, group_by_leaf
-from trainers.data.sources.table_choice import note_unlisted, prefer_table
+from trainers.data.sources.table_choice import apply_tables, note_unlisted
 from trainers.data.sources.tables import PhotoFinder, open_table, read_tables
-from trainers.data.sources.weedling import is_weedling, read_weedling
+from trainers.data.sources.weedling import extends_weedling, group_by_day, is_weedling, read_weedling
 from trainers.errors import UserError
 
 
 def list_photos(path: Path, settings: DataSettings) -> Listing:
     """`path` is a folder or a label table."""
-    if path.is_file():
-        return read_tables([open_table(path, settings)], PhotoFinder(path.parent), settings)
-    files = walk(path)
-    if settings.label_table not in (None, "none"):
-        sheets = [open_table(path / str(settings.label_table), settings)]
-        return note_unlisted(read_tables(sheets, PhotoFinder(path), settings), files)
-    listing = _read_folder(path, files, by_folder=settings.label_table == "none")
-    if not settings.label_table:
-        listing = prefer_table(listing, files, settings)
+    files = [] if path.is_file() else walk(path)
+    listing = _read_labels(path, files, settings)
+    # Wherever the labels come from, the photos are of the same plants.
     group_by_leaf(listing, files)
+    group_by_day(listing)
+    group_by_observation(listing)
     return listing
 
 
-def _read_folder(root: Path, files: list[str], by_folder: bool) -> Listing:
+def _read_labels(path: Path, files: list[str], settings: DataSettings) -> Listing:
+    if path.is_file():
+        return read_tables([open_table(path, settings)], PhotoFinder(path.parent), settings)
+    if settings.label_table and settings.label_table != "none":
+        sheets = [open_table(path / settings.label_table, settings)]
+        return note_unlisted(read_tables(sheets, PhotoFinder(path), settings), files)
     photos = photos_among(files)
     if not photos:
         holds = f"holds only {some_of(files, 3)}" if files else "is empty"
-        raise UserError(
-            f"There are no photos in {root}, which {holds}. Give a folder with a folder for each class."
+        cure = (
+            "Unpack the archives"
+            if any(map(is_archive, files))
+            else "Give a folder with a folder for each class"
         )
-    if is_clef(root, records := pair_with_records(photos, files)):
-        listing = read_clef(root, photos, records)
-    elif is_weedling(photos):
-        listing = read_weedling(root, photos)
-    else:
-        return _read_plain(root, files, photos)
-    return _with_groups_of(listing, _read_plain(root, files, photos)) if by_folder else listing
-
-
-def _with_groups_of(described: Listing, listing: Listing) -> Listing:
-    """Photos that the user has sorted into classes of their own are still of the same plants."""
-    known = {photo.path: photo for photo in described.photos}
-    listing.photos = [
-        known.get(photo.path, photo)._replace(label=photo.label, subfolder=photo.subfolder)
-        for photo in listing.photos
-    ]
+        raise UserError(f"There are no photos in {path}, which {holds}. {cure}.")
+    by_folder = listing = _read_plain(path, files, photos)
+    if settings.label_table != "none":
+        if is_clef(path, records := pair_with_records(photos, files)):
+            listing = read_clef(path, photos, records)
+        elif is_weedling(photos) and not extends_weedling(by_folder):
+            listing = read_weedling(path, photos)
+    listing = apply_tables(listing, files, settings)
+    if listing is by_folder and not settings.label_table:
+        require_true_classes(listing)
     return listing
 
 

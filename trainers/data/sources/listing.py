@@ -3,19 +3,27 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from trainers.data.cache import cache_root
-from trainers.data.census import TEST, TRAIN, VALIDATION, Skipped
+from trainers.data.census import SPLITS, TEST, TRAIN, VALIDATION, Skipped
 from trainers.errors import UserError
 
 PHOTO_SUFFIX = r"\.(jpe?g|jpe|jfif|mpo|png|tiff?|webp|hei[cf]|hif|avif|bmp|gif|jp2|p[gpn]m)"
 PHOTO_NAME = re.compile(PHOTO_SUFFIX + "$", re.I)
 EXTENSION = re.compile(r"\.([a-z][a-z0-9]{0,4}|7z|3gp)$", re.I)
-CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "system volume information"}
+CLUTTER = {
+    "__macosx",
+    "thumbs.db",
+    "desktop.ini",
+    "@eadir",
+    "$recycle.bin",
+    "system volume information",
+    "icon\r",
+}
 SPLIT_NAMES = {
     **dict.fromkeys(("train", "training"), TRAIN),
     **dict.fromkeys(("val", "valid", "validation", "validate", "dev"), VALIDATION),
@@ -43,6 +51,10 @@ class Listing:
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def classes(self) -> set[str]:
+        return {photo.label for photo in self.photos}
+
     def skip(self, path: str, reason: str) -> None:
         self.skipped.append(Skipped(path=path, reason=reason))
 
@@ -50,6 +62,21 @@ class Listing:
 def split_named(name: str) -> str:
     """The split that a name such as `Valid` or `test_set` stands for, or blank."""
     return SPLIT_NAMES.get(re.sub(r"[ _-]?(set|data|images)$", "", name.casefold()), "")
+
+
+def words_in(name: str) -> set[str]:
+    return {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
+
+
+def splits_among(names: Collection[str]) -> dict[str, str]:
+    """The split of each name that has one. `seg_train` and `Test2017` count only beside each other."""
+    exact = {name: split for name in names if (split := split_named(name))}
+    mentions = {name: {SPLIT_NAMES[word] for word in words_in(name) & SPLIT_NAMES.keys()} for name in names}
+    found = exact.copy()
+    for split in set(SPLITS) - set(exact.values()):
+        if len(candidates := [name for name in names if mentions[name] == {split}]) == 1:
+            found[candidates[0]] = split
+    return found if TRAIN in found.values() and len(found) > 1 else exact
 
 
 def split_in_path(path: str) -> str:

@@ -43,12 +43,21 @@ class Place:
 
 
 def locate(source: str, settings: DataSettings) -> Place:
+    try:
+        return _locate(source, settings)
+    except OSError as error:
+        raise UserError(
+            f"Cannot open {error.filename or source}: {error.strerror}. Check the path and its permissions."
+        ) from error
+
+
+def _locate(source: str, settings: DataSettings) -> Place:
     if source == "demo":
         return Place("demo (synthetic)", source, demo_folder(), synthetic=True)
     if named := NAMED_SETS.get(source.lower()):
         root = _absolute(settings.data_root or os.environ.get("CUTCURVE_DATA_ROOT") or ".")
         if found := find_in_data_root(named, root):
-            return replace(locate(found, settings), name=named.name, named=named)
+            return replace(_locate(found, settings), name=named.name, named=named)
         return Place(named.name, named.name, downloaded(named, root, settings.max_unpacked_gb), named=named)
 
     address = _absolute(source)
@@ -79,6 +88,6 @@ def _sole_archive(folder: Path) -> Path | None:
 def _absolute(address: str) -> str:
     if address.startswith("s3://"):
         return address.rstrip("/")
-    path = Path(address).expanduser()
+    path = Path(os.path.expanduser(address))  # noqa: PTH111 - Path.expanduser raises on a name like ~old
     # A file may be a link to a blob of another name, far from its photos.
     return str(path.parent.resolve() / path.name if path.is_file() else path.resolve())

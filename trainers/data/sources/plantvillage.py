@@ -28,11 +28,12 @@ def colour_photos_only(photos: list[str], notes: list[str]) -> list[str]:
 
 
 def group_by_leaf(listing: Listing, files: list[str]) -> None:
-    """The map is in the dataset or, for someone who gives raw/color itself, two folders up."""
-    if not any("___" in photo.path for photo in listing.photos):
+    """The map is in the dataset, or up to three folders above a photo's: beside raw/color/<class>."""
+    example = next((photo.path for photo in listing.photos if "___" in photo.path), None)
+    if not example:
         return
     inside = (listing.root / file for file in files if file.rpartition("/")[2] == LEAF_MAP)
-    above = (parent / LEAF_MAP for parent in listing.root.parents[:2])
+    above = (parent / LEAF_MAP for parent in (listing.root, *(listing.root / example).parents[:4]))
     path = next((path for path in (*inside, *above) if path.is_file()), None)
     if not path:
         if any(FILE_NAME.search(photo.path) for photo in listing.photos):
@@ -50,7 +51,7 @@ def group_by_leaf(listing: Listing, files: list[str]) -> None:
         for photo in listing.photos
     ]
     mapped = sum(bool(photo.group) for photo in listing.photos)
-    listing.notes.append(f"{LEAF_MAP} names the leaf in {mapped:,} photos; any others are split one by one.")
+    listing.notes.append(f"{LEAF_MAP} names the leaf in {mapped:,} photos.")
 
 
 def _leaf(path: str, label: str, leaves: dict[str, list[str]]) -> str:

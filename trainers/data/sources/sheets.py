@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from trainers.data.census import some_of
+from trainers.data.sources.listing import is_photo
 from trainers.errors import UserError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
@@ -18,6 +19,8 @@ DELIMITERS = ",;\t|"
 HEADER_SEARCH = 50
 # Spreadsheets run a cell that starts so as a formula, unless an apostrophe comes first.
 FORMULA = r"'*[=+\-@\t\r]"
+# What a spreadsheet shows, and saves, where a formula such as a look-up has no answer.
+FORMULA_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!"}
 
 
 @dataclass(frozen=True)
@@ -67,16 +70,17 @@ def read_sheet(path: Path, headings: Container[str], sheet: str | None) -> Sheet
 
 def _clean(cell: str) -> str:
     cell = cell.strip("\0\u200b\ufeff").strip()
+    if cell in FORMULA_ERRORS:
+        return ""
     return cell[1:] if cell.startswith("'") and re.match(FORMULA, cell[1:]) else cell
 
 
 def _likeness(rows: Iterable[list[str]], headings: Container[str]) -> tuple[int, int]:
     """How much the likeliest of the first rows looks like a header: its known cells, then its filled ones."""
+    # A photo's row is no header, even if its label is `disease`.
+    headers = (row for row in islice(rows, HEADER_SEARCH) if not any(map(is_photo, row)))
     return max(
-        (
-            (sum(heading(cell) in headings for cell in row), sum(map(bool, row)))
-            for row in islice(rows, HEADER_SEARCH)
-        ),
+        ((sum(heading(cell) in headings for cell in row), sum(map(bool, row))) for row in headers),
         default=(0, 0),
     )
 
@@ -103,6 +107,9 @@ def _read_workbook(path: Path, headings: Container[str], wanted: str | None) -> 
             for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # Some programs record too small a range.
                 sheets[sheet.title] = [[_as_shown(cell) for cell in row] for row in sheet.iter_rows()]
+            # The read-only mode, which leaves out unused cells, knows nothing of merged ones.
+            for sheet in load_workbook(file).worksheets:
+                _fill_merged(sheets[sheet.title], sheet.merged_cells.ranges)
     except Exception as error:  # openpyxl passes on whatever the zip and XML readers raise.
         raise UserError(f"{path} is not a readable workbook ({error}). Save it again as xlsx.") from error
     if wanted:
@@ -115,6 +122,15 @@ def _read_workbook(path: Path, headings: Container[str], wanted: str | None) -> 
             f"Several sheets of {path} could hold the labels: {', '.join(tables)}. Name one with --sheet."
         )
     return max(sheets.values(), key=lambda rows: _likeness(rows, headings), default=[])
+
+
+def _fill_merged(rows: list[list[str]], merged: Iterable[Any]) -> None:
+    """A label or plant in a cell that spans rows holds for each of them."""
+    for span in merged:
+        spanned = rows[span.min_row - 1 : span.max_row]
+        for row in spanned:
+            row.extend([""] * (span.min_col - len(row)))
+            row[span.min_col - 1] = spanned[0][span.min_col - 1]
 
 
 def _as_shown(cell: Any) -> str:

@@ -18,9 +18,10 @@ from trainers.data.sources.listing import (
     is_photo,
     split_in_path,
     split_named,
+    splits_among,
     walk,
 )
-from trainers.data.sources.sheets import Sheet, read_sheet
+from trainers.data.sources.sheets import Sheet, heading, read_sheet
 from trainers.errors import UserError
 
 TRUSTED = {
@@ -70,8 +71,9 @@ def open_table(path: Path, settings: DataSettings) -> Sheet:
 def read_tables(sheets: list[Sheet], finder: PhotoFinder, settings: DataSettings) -> Listing:
     """Several tables are one for each split, as their names say."""
     listing = Listing(finder.root)
+    splits = splits_among({sheet.path.stem for sheet in sheets}) if len(sheets) > 1 else {}
     for sheet in sheets:
-        _read_rows(sheet, split_named(sheet.path.stem) if len(sheets) > 1 else "", finder, settings, listing)
+        _read_rows(sheet, splits.get(sheet.path.stem, ""), finder, settings, listing)
     if not listing.photos and any(file.reason.endswith("missing") for file in listing.skipped):
         raise UserError(
             f"None of the files in {sheets[0].path}, such as {listing.skipped[0].path}, is in or below "
@@ -101,26 +103,35 @@ def _read_rows(
         if trusted.casefold() not in TRUSTED:
             raise UserError(f"The trusted cell in {where} is '{trusted}'. Write yes or no.")
         split = split_named(split) or default_split
+        slashed = name.replace("\\", "/")
         if not name:
             listing.skip(where, "no file name")
-        elif not label and split == TEST:
+        elif not label and (split or split_in_path(slashed)) == TEST:
             unlabelled.append(name)
         elif not label:
             listing.skip(name, "no label")
-        elif is_clutter(posixpath.basename(name.replace("\\", "/"))):
+        elif is_clutter(posixpath.basename(slashed)):
             continue
         elif path := _the_one(finder.find(name, sheet.path), name, label, where):
             if not split and settings.split_column != "none":
                 split = split_in_path(path)
-            subfolder = posixpath.basename(posixpath.dirname(path))
+            subfolder = _subfolder(path, label)
             trust = TRUSTED[trusted.casefold()]
             listing.photos.append(
                 Photo(path, label, split, group, observation, organ.lower(), trust, subfolder)
             )
         else:
-            listing.skip(name.replace("\\", "/"), "named in the table, but missing")
+            listing.skip(slashed, "named in the table, but missing")
     if unlabelled:
         listing.notes.append(f"Left out {counted(len(unlabelled), 'test photo')} without a label.")
+
+
+def _subfolder(path: str, label: str) -> str:
+    """The folder inside the class folder or, without a class folder, the photo's own."""
+    folders = [folder for folder in path.split("/")[:-1] if not split_named(folder)]
+    names = list(map(heading, folders))
+    below = folders[names.index(heading(label)) + 1 :] if heading(label) in names else folders[-1:]
+    return below[0] if below else ""
 
 
 def _the_one(paths: list[str], name: str, label: str, where: str) -> str | None:

@@ -18,6 +18,10 @@ def test_plantclef_records_give_label_observation_and_organ(tmp_path):
     assert dataset.manifest.groupby("observation")["split"].nunique().tolist() == [1] * 8
     assert dataset.manifest["organ"].value_counts().to_dict() == {"leaf": 23, "": 1}
 
+    rows = "".join(f"{number}.jpg,{'ab'[number // 12]}\n" for number in range(24))
+    relabelled = prepare(write(tmp_path, {"mine.csv": f"file,label\n{rows}"}) / "mine.csv")
+    assert relabelled.manifest["group"].nunique() == 8
+
 
 def test_real_imageclef_is_split_by_plant(real_data):
     manifest = prepare(real_data / "imageclef2013").manifest

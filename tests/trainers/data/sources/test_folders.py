@@ -3,6 +3,7 @@ import unicodedata
 import pytest
 
 from tests.trainers.data.photos import column, notes, photo, photos, prepare, reasons, write
+from trainers.errors import UserError
 
 PLAIN = {"train": 16, "validation": 2, "test": 2}
 TEST_SUPPLIED = {"train": 18, "validation": 2, "test": 20}
@@ -19,6 +20,10 @@ TEST_SUPPLIED = {"train": 18, "validation": 2, "test": 20}
         (["w/Train/oat", "w/Train/rye", "w/Test/oat", "w/Test/rye"], TEST_SUPPLIED),
         (["train/train/oat", "train/train/rye", "test/test/oat", "test/test/rye"], TEST_SUPPLIED),
         (["oat/train", "rye/train", "oat/test", "rye/test"], TEST_SUPPLIED),
+        (["oat/leaf/train", "rye/leaf/train", "oat/leaf/test", "rye/leaf/test"], TEST_SUPPLIED),
+        (["seg_train/oat", "seg_train/rye", "seg_test/oat", "seg_test/rye"], TEST_SUPPLIED),
+        (["Train2017/oat", "Train2017/rye", "MyTestSet/oat", "MyTestSet/rye"], TEST_SUPPLIED),
+        (["train/oat", "train/rye", "train_augmented/oat", "test/oat", "test/rye"], TEST_SUPPLIED),
         (["train/oat", "train/rye", "valid/oat/day1"], {"train": 18, "validation": 10, "test": 2}),
         (["train/oat", "train/rye", "val/oat", "test/rye"], {"train": 20, "validation": 10, "test": 10}),
     ],
@@ -65,3 +70,39 @@ def test_weedling_photos_in_the_users_own_classes_keep_their_capture_days(tmp_pa
     dataset = prepare(write(tmp_path, {name: photo(name) for name in names}), label_table="none")
     assert dataset.census.classes == {"broadleaf": 6, "grass": 6}
     assert dataset.manifest["group"].nunique() == 6
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        photos("Original/oat", "Original/rye", "Augmented Images/oat", "Augmented Images/rye", each=3),
+        photos("images/oat", "images/rye", "figures", each=3),
+        photos("oat", "rye", "v2/oat", "v2/rye", each=3),
+        photos("trial/oat", "trial/rye", each=30) | photos("figures", each=3),
+    ],
+)
+def test_a_folder_that_could_be_a_class_or_a_wrapper_needs_a_decision(tmp_path, files):
+    with pytest.raises(UserError, match=r"folder of the classes oat, rye.*--label-table none"):
+        prepare(write(tmp_path, files))
+    assert set(prepare(tmp_path, label_table="none").census.classes) == {name.split("/")[0] for name in files}
+
+
+def test_weedling_keeps_its_capture_days_with_more_classes_or_a_table(tmp_path):
+    names = [
+        f"{name}/{name}2020040{day}-{shot}.jpg"
+        for name in ("WildOat", "Canola")
+        for day in "123"
+        for shot in "ab"
+    ]
+    write(tmp_path, {name: photo(name) for name in names} | photos("Kochia", each=3))
+    dataset = prepare(tmp_path)
+    assert dataset.census.classes == {"Canola": 6, "Kochia": 3, "WildOat": 6}
+    assert dataset.manifest["group"].nunique() == 9
+    write(tmp_path, {"mine.csv": "file,label\n" + "".join(f"{name},{name[0]}\n" for name in names)})
+    assert prepare(tmp_path / "mine.csv").manifest["group"].nunique() == 6
+
+
+@pytest.mark.parametrize("source", ["x" * 300, "~no such user"])
+def test_a_path_that_cannot_be_opened_gets_a_message(source):
+    with pytest.raises(UserError, match="Cannot"):
+        prepare(source, data_root=source)

@@ -41,6 +41,9 @@ SAVED_AS = {
     "bare names in capitals": CLEAN.replace("images/", "").replace("png", "PNG"),
     "no extensions": CLEAN.replace("images/", "").replace(".png", ""),
     "pasted twice": CLEAN + CLEAN,
+    "masks beside ids": with_column("mask", [f"masks/{n}.jpg" for n in range(12)]).replace(".png", ""),
+    "gaps as R writes them": with_column("split", ["NA"] * 12),
+    "a look-up that failed": CLEAN + "images/0.png,#N/A\n",
     "class numbers beside names": with_column("class_id", [0, 1] * 6),
 }
 
@@ -81,6 +84,7 @@ def test_ambiguous_columns_name_the_option_that_settles_them(root):
     [
         ("", "is empty"),
         (CLEAN.replace("label", "Art"), "header is: file, Art.*--label-column"),
+        (CLEAN.replace("file,label\n", "").replace("NA", "disease"), "has no header"),
         (CLEAN.replace("NA", "blé").encode("cp1252"), "not UTF-8"),
         (CLEAN.replace("NA", "oat, wild", 1), "Row 3 .* more cells"),
         (CLEAN.replace("NA", '"oat', 1), "quote"),
@@ -165,3 +169,86 @@ def test_beside_class_folders_only_a_table_of_photos_must_be_readable(tmp_path):
     write(tmp_path, {"plants.csv": "file,label,plant\noat/0.png,blé,1".encode("cp1252")})
     with pytest.raises(UserError, match=r"plants.csv is not UTF-8"):
         labels_in(tmp_path)
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(root):
+    book = Workbook()
+    book.active.append(["File", "Label", "Plant No."])
+    for number, row in enumerate(LABELS.items()):
+        book.active.append([*row, number // 3])
+    for top in range(2, 14, 3):
+        book.active.merge_cells(f"C{top}:C{top + 2}")
+    book.save(root / "labels.xlsx")
+    groups = [photo.group for photo in list_photos(root / "labels.xlsx", DataSettings()).photos]
+    assert groups == [str(number // 3) for number in range(12)]
+
+
+def rows_for(files, header, cell):
+    return f"{header}\n" + "".join(f"{name},{cell(name)}\n" for name in files)
+
+
+def plant_of(name):
+    return f"{name[:3]}{int(name[4]) // 2}"
+
+
+@pytest.mark.parametrize("settings", [{}, {"label_table": "none"}])
+def test_tables_without_labels_give_class_folders_their_plants_and_splits(tmp_path, settings):
+    files = photos("oat", "rye")
+    held_out = [name for name in files if name[4] in "01"]
+    tables = {
+        "plants.csv": rows_for(list(files)[:-1], "file,plant", plant_of),
+        "test_files.csv": "\n".join(["file", *held_out]),
+        "train_files.csv": "\n".join(["file", *sorted(files.keys() - set(held_out))]),
+    }
+    dataset = prepare(write(tmp_path, files | tables), **settings)
+    assert column(dataset, "group") == {name: plant_of(name) for name in files} | {"rye/9.png": "rye/9.png"}
+    assert sorted(dataset.photos("test")["path"]) == held_out
+    assert "No plant is known for 1 photo" in notes(dataset)
+
+    write(tmp_path, {"old.csv": "file,plant\noat/0.png,another"})
+    with pytest.raises(UserError, match="rows that disagree"):
+        prepare(tmp_path, **settings)
+
+
+def test_labels_under_an_unknown_heading_are_not_passed_over_for_the_folders(tmp_path):
+    files = photos("may", "jun")
+    write(tmp_path, files | {"a.csv": rows_for(files, "file,Befund", lambda name: "ab"[int(name[4]) % 2])})
+    with pytest.raises(UserError, match=r"or Befund in.*--label-column"):
+        labels_in(tmp_path)
+    with pytest.raises(UserError, match="no column Befnud"):
+        labels_in(tmp_path, label_column="Befnud")
+    write(tmp_path, {"a.csv": rows_for(files, "file,Befund", lambda name: name[0])})
+    assert set(labels_in(tmp_path).values()) == {"may", "jun"}
+
+
+def test_a_column_that_is_asked_for_needs_a_table(tmp_path):
+    with pytest.raises(UserError, match=r"no column plant.*--label-table"):
+        labels_in(write(tmp_path, photos("oat", "rye")), group_column="plant")
+
+
+def test_a_table_that_lacks_photos_of_the_class_folders_says_so(tmp_path):
+    files = photos("oat", "rye")
+    write(tmp_path, files | {"a.csv": rows_for(list(files)[1:], "file,label", lambda name: name[:3])})
+    with pytest.raises(UserError, match=r"a.csv lacks 1 photo .*oat/0.png"):
+        labels_in(tmp_path)
+
+
+def test_a_table_leaves_the_subfolder_as_it_is_in_class_folders(tmp_path):
+    files = photos(
+        *(f"{label}/{label}{plant}/day{day}" for label in "ab" for plant in "123" for day in "12"), each=1
+    )
+    before = column(prepare(write(tmp_path, files), group_by="subfolder"), "group")
+    table(tmp_path, rows_for(files, "file,label", lambda name: name[0]))
+    assert column(prepare(tmp_path, group_by="subfolder"), "group") == before
+
+
+def test_unlabelled_rows_in_the_test_folder_are_no_faults(root):
+    listing = list_photos(table(root, CLEAN + "test/1.png,\n"), DataSettings())
+    assert (listing.skipped, listing.notes) == ([], ["Left out 1 test photo without a label."])
+
+
+def test_plantvillage_keeps_its_leaves_under_a_table(tmp_path):
+    files = {f"raw/color/a___b/x___S {number}.jpg": b"" for number in range(2)}
+    write(tmp_path, files | {"leaf-map.json": '{"s 0": ["a___b:::1"], "s 1": ["a___b:::1"]}'})
+    listing = list_photos(table(tmp_path, rows_for(files, "file,label", len)), DataSettings())
+    assert [photo.group for photo in listing.photos] == ["a___b:::1"] * 2
