@@ -16,7 +16,9 @@ from trainers.data.sources.sheets import FORMULA
 from trainers.store import replacing
 from trainers.terminal import console
 
-CONTACT_SHEET = "contact_sheet.png"
+MANIFEST, SKIPPED, DUPLICATES = "manifest.csv", "skipped.csv", "duplicates.csv"
+CENSUS, CONTACT_SHEET = "census.json", "contact_sheet.png"
+REPORT_FILES = (MANIFEST, SKIPPED, DUPLICATES, CENSUS, CONTACT_SHEET)
 SHEET_COLUMNS = {TRAIN: 6, VALIDATION: 2, TEST: 2}
 MOST_CLASSES, MOST_FILES = 40, 20
 
@@ -41,8 +43,8 @@ def show_census(dataset: Dataset, out: Console = console, by_class: bool = True)
     if by_class:
         out.print(_counts_table(class_counts(dataset.manifest)))
     skipped = [f"{file.path}: {file.reason}" for file in census.skipped]
-    section(f"Skipped {counted(len(skipped), 'file')}:", skipped, "skipped.csv")
-    section("Identical images:", [" = ".join(paths) for paths in census.duplicates], "duplicates.csv")
+    section(f"Skipped {counted(len(skipped), 'file')}:", skipped, SKIPPED)
+    section("Identical images:", [" = ".join(paths) for paths in census.duplicates], DUPLICATES)
     for note in census.notes:
         line(f"• {note}")
 
@@ -50,14 +52,14 @@ def show_census(dataset: Dataset, out: Console = console, by_class: bool = True)
 def write_census(dataset: Dataset, folder: Path) -> None:
     """manifest.csv, skipped.csv, duplicates.csv, census.json and the contact sheet."""
     census = dataset.census
-    write_manifest(dataset, folder / "manifest.csv")
+    write_manifest(dataset, folder / MANIFEST)
     skipped = pd.DataFrame([(file.path, file.reason) for file in census.skipped], columns=["path", "reason"])
-    _write_csv(skipped, folder / "skipped.csv")
+    _write_csv(skipped, folder / SKIPPED)
     sets = {path: number for number, paths in enumerate(census.duplicates, start=1) for path in paths}
     copies = dataset.manifest[dataset.manifest["path"].isin(sets)]
     copies = copies.assign(set=copies["path"].map(sets)).sort_values(["set", "path"])
-    _write_csv(copies[["set", "path", "label", "split"]], folder / "duplicates.csv")
-    (folder / "census.json").write_text(census.model_dump_json(indent=2), encoding="utf-8")
+    _write_csv(copies[["set", "path", "label", "split"]], folder / DUPLICATES)
+    (folder / CENSUS).write_text(census.model_dump_json(indent=2), encoding="utf-8")
     _draw_contact_sheet(dataset, folder / CONTACT_SHEET)
 
 

@@ -50,9 +50,10 @@ def clear(source: str | None, forget_splits: bool) -> None:
 
     from trainers.data.cache import entries
 
-    chosen = [entry for entry in entries() if source is None or _is_meant(entry.origin, source)]
-    if source is not None and not chosen:
-        raise UserError(f"Nothing is cached for {source}. `cutcurve cache list` shows what is.")
+    chosen = entries()
+    if source is not None:
+        origin = _origin_meant(source, {entry.origin for entry in chosen})
+        chosen = [entry for entry in chosen if entry.origin == origin]
     freed = 0
     seen: set[int] = set()
     for entry in chosen:
@@ -67,10 +68,16 @@ def clear(source: str | None, forget_splits: bool) -> None:
     click.echo(f"Removed {decimal(freed)}.")
 
 
-def _is_meant(origin: str, source: str) -> bool:
-    return source.rstrip("/") in (origin, Path(origin).name, Path(origin).stem) or Path(
-        source
-    ).resolve() == Path(origin)
+def _origin_meant(source: str, origins: set[str]) -> str:
+    """As `cache list` shows it, as a path from here, or by its name alone."""
+    name = source.rstrip("/")
+    exact = origins & {name} or origins & {str(Path(source).resolve())}
+    meant = sorted(exact or (origin for origin in origins if name in (Path(origin).name, Path(origin).stem)))
+    if not meant:
+        raise UserError(f"Nothing is cached for {source}. `cutcurve cache list` shows what is.")
+    if len(meant) > 1:
+        raise UserError(f"{source} could be {' or '.join(meant)}. Give one of these.")
+    return meant[0]
 
 
 def _size(entries: list["Entry"], seen: set[int]) -> int:

@@ -36,7 +36,7 @@ def check(
     """
     from rich.console import Console
 
-    from deploy.census import CONTACT_SHEET, show_census, write_census, write_manifest
+    from deploy.census import CONTACT_SHEET, MANIFEST, REPORT_FILES, show_census, write_census, write_manifest
     from trainers.data.cache import Entry
     from trainers.data.dataset import prepare_dataset
 
@@ -47,7 +47,9 @@ def check(
     try:
         if output:
             _refuse_inside(Path(census.source), output)
-            _refuse_to_overwrite(output / "manifest.csv")
+            _refuse_to_overwrite(output / MANIFEST)
+            if not (output / MANIFEST).exists():
+                _refuse_to_replace([output / name for name in REPORT_FILES])
             write_census(dataset, output)
         else:
             report = Entry("reports", dataset.folder.name, census.source)
@@ -73,6 +75,11 @@ def _refuse_to_overwrite(manifest: Path) -> None:
         with manifest.open("rb") as file:
             if not MANIFEST_START.startswith(file.read(len(MANIFEST_START))):
                 raise UserError(f"{manifest} exists, and is not an earlier manifest. Choose another name.")
+
+
+def _refuse_to_replace(files: list[Path]) -> None:
+    if file := next(filter(Path.exists, files), None):
+        raise UserError(f"{file} exists, and is not of an earlier report. Choose another --output.")
 
 
 def _refuse_inside(dataset: Path, output: Path) -> None:

@@ -36,3 +36,12 @@ def test_what_another_run_is_writing_is_left():
     with Entry("sources", "busy", "a set").updating() as folder:
         assert "another run is writing" in run("clear").stderr
         assert folder.exists()
+
+
+def test_a_name_that_two_datasets_share_clears_neither():
+    for origin in ("/may/photos", "/june/photos"):
+        Entry("splits", origin[1], origin).built(lambda folder: None)
+    with pytest.raises(UserError, match="could be /june/photos or /may/photos"):
+        run("clear", "photos", "--forget-splits")
+    run("clear", "/may/photos", "--forget-splits")
+    assert [entry.origin for entry in entries()] == ["/june/photos"]

@@ -43,4 +43,6 @@ def test_the_users_files_are_not_written_over_or_added_to(root):
         run(root, "--manifest", root / "notes.csv")
     with pytest.raises(UserError, match="part of the dataset"):
         run(root, "--output", root / "report")
+    with pytest.raises(UserError, match="not of an earlier report"):
+        run(root, "--output", write(root.parent / "mine", {"duplicates.csv": "mine"}))
     assert (root / "notes.csv").read_text() == "mine"
