@@ -14,9 +14,10 @@ from pathlib import Path
 from selector.candidates import list_candidates
 from selector.elbows import common_elbow, elbow, slopes
 from selector.evidence import gather_evidence, probe_images
-from selector.probing import FIRST_LOOK, movement, probe_rate
+from selector.probing import FIRST_LOOK, movement, probe_rate, shared_recipe
 from selector.ranking import rank
 from selector.settings import SelectSettings
+from selector.slots import Slot
 from selector.workbench import Workbench
 from trainers.data.dataset import prepare_dataset
 from trainers.models.every_depth import EveryDepth
@@ -24,8 +25,11 @@ from trainers.models.every_depth import EveryDepth
 
 def follow(source, settings, steps):
     splits = prepare_dataset(source, settings).splits()
-    bench, (candidates, _) = Workbench(settings, splits, None), list_candidates(settings, len(splits.classes))
-    network, recipe = bench.network(candidates[-1].depth), settings.chosen_recipe()
+    bench, (candidates, _) = (
+        Workbench(settings, splits, None, Slot(1)),
+        list_candidates(settings, len(splits.classes)),
+    )
+    network, recipe = bench.network(candidates[-1].depth), shared_recipe(settings.chosen_recipe())
     trainer, images = (
         bench.trainer(EveryDepth(network), recipe),
         probe_images(splits.validation, None, settings.seed),

@@ -42,17 +42,17 @@ def epoch_seconds(candidates):
 def ours(sweep, **thresholds):
     """The product's own decision. A shared probe's winners borrow their training from the separate sweep."""
     rule, candidates = Rule(chance=sweep.chance, **thresholds), sweep.candidates
-    probes = sweep.shared_probes if rule.shared_probe else candidates
-    candidates = [each.changed(probe=probed.probe) for each, probed in zip(candidates, probes, strict=True)]
+    if rule.shared_probe:
+        pairs = zip(sweep.shared_probes, candidates, strict=True)
+        candidates = [own.changed(probe=cut.probe, epochs=cut.epochs + own.epochs[1:]) for cut, own in pairs]
     outcome = Outcome(candidates, [], rule, decide(candidates, rule))
-    training = sum(outcome.at_depth(depth).training_seconds for depth in outcome.decision.sent_on)
-    return Pick(outcome.champion, sum(each.probe_seconds for each in probes) + training)
+    return Pick(outcome.champion, outcome.selector_compute)
 
 
 def accuracy_after_one_epoch(sweep, winners=2):
     chosen = sorted(sweep.candidates, key=lambda each: -each.epochs[0].validation.accuracy)[:winners]
     first_epochs = sum(each.epochs[0].seconds for each in sweep.candidates)
-    return Pick(best_on_validation(chosen), first_epochs + sum(each.training_seconds for each in chosen))
+    return Pick(best_on_validation(chosen), first_epochs + sum(each.training_compute for each in chosen))
 
 
 def asha(sweep, slots=2):
@@ -156,7 +156,7 @@ def compare(sweeps, sets):
     ]
     table(["Validation / test, %", "Elbow", *(f"Depth {each.depth}" for each in sweeps[0].candidates)], rows)
     separate, shared = (
-        np.mean([sum(each.probe_seconds for each in getattr(sweep, kind)) for sweep in sweeps])
+        np.mean([sum(each.probe_compute for each in getattr(sweep, kind)) for sweep in sweeps])
         for kind in ("candidates", "shared_probes")
     )
     print(f"A sweep: {np.mean([epoch_seconds(sweep.candidates) for sweep in sweeps]):.0f} CPU seconds.")

@@ -18,6 +18,7 @@ from selector.probing import probe
 from selector.records import Candidate, Record
 from selector.run_store import RunStore
 from selector.settings import SelectSettings
+from selector.slots import Slot
 from selector.training import train_in_full
 from selector.workbench import Workbench
 from trainers.data.dataset import prepare_dataset
@@ -32,7 +33,6 @@ class Sweep(Record):
     digest: str
     seed: int
     chance: float
-    test_images: int
     candidates: list[Candidate]
     shared_probes: list[Candidate]
 
@@ -42,7 +42,9 @@ def sweep(source, settings):
     splits, name = dataset.splits(), f"{dataset.census.name}-{settings.seed}"
     candidates, _ = list_candidates(settings, len(splits.classes))
     separate, shared = (
-        Workbench(settings, splits, RunStore(open_store(f"{HERE}/work/{name}/{kind}")), time.process_time)
+        Workbench(
+            settings, splits, RunStore(open_store(f"{HERE}/work/{name}/{kind}")), Slot(1), time.process_time
+        )
         for kind in ("separate", "shared")
     )
     if not shared.store.latest(candidates[-1]).probe:
@@ -64,7 +66,6 @@ def sweep(source, settings):
         digest=dataset.census.digest,
         seed=settings.seed,
         chance=chance_of(splits.validation.labels),
-        test_images=len(splits.test),
         candidates=[separate.store.latest(each) for each in candidates],
         shared_probes=[shared.store.latest(each) for each in candidates],
     )

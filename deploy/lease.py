@@ -1,5 +1,6 @@
 """One driver for each run. A killed driver cannot say that it has gone, so a live one keeps saying it is there."""
 
+import _thread
 import os
 import socket
 import threading
@@ -44,9 +45,10 @@ def lease(store: RunStore, resuming: bool) -> Iterator[None]:
     try:
         yield
     finally:
+        taken_over = ended.is_set()
         ended.set()
         heart.join(BEAT_SECONDS)
-        if not heart.is_alive():
+        if not taken_over and not heart.is_alive():
             with suppress(OSError, UserError):
                 store.files.delete(LEASE)
 
@@ -56,6 +58,11 @@ def _beat(store: RunStore, beat: Beat, ended: threading.Event) -> None:
         beat = beat.changed(count=beat.count + 1)
         # Training meets the same outage, and reports it.
         with suppress(OSError, UserError):
+            if (holder := _read(store)) and holder.changed(count=beat.count) != beat:
+                say(f"While this process was cut off, {holder.host} took the run over.", "red")
+                ended.set()
+                _thread.interrupt_main()
+                return
             store.write(LEASE, beat)
 
 

@@ -13,7 +13,7 @@ from selector.ledger import Ledger
 from selector.outcome import own_elbow
 from selector.records import Candidate
 from selector.verdict import depths_in_words
-from selector.workbench import Progress, Report
+from selector.workbench import Notice, Progress, Report
 from trainers.terminal import console, say
 
 LONG_RUN_SECONDS = 3600
@@ -50,13 +50,13 @@ class Narrator:
     def __call__(self, report: Report) -> None:
         if isinstance(report, Progress):
             self._advance(report)
+        elif isinstance(report, Notice):
+            say(f"{report.name}: {report.text}", "yellow")
         else:
             self._tell_record(report)
             self._tell_rounds()
 
     def _advance(self, report: Progress) -> None:
-        for notice in report.notices:
-            say(f"{report.name}: {notice}", "yellow")
         self._time_left.hear(report)
         seconds = self._time_left.seconds() or 0
         if not self._estimate_told:

@@ -1,6 +1,7 @@
 """A run from start to end. Resuming is the same, with the plan read instead of made."""
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from mlflow import MlflowException
 
@@ -23,7 +24,8 @@ from deploy.summary import Summary
 from deploy.time_left import TimeLeft
 from deploy.tracking.champion import log_champion
 from deploy.tracking.conclusion import log_conclusion
-from deploy.tracking.runs import TrackedRun, title_of
+from deploy.tracking.runs import TrackedRun
+from deploy.tracking.server import TRACKING_FAILURES
 from deploy.tracking.tracker import STATE_TAG, Tracker, never_left_running, open_parent
 from selector.job import Job
 from selector.ledger import Ledger
@@ -47,7 +49,7 @@ def start_run(dataset: Dataset, settings: RunSettings, audit: bool, stopwatch: S
     places = find_places(settings, is_submitted())
     check_cluster(settings, places.storage, places.experiment.artifact_location)
 
-    name = f"{'audit' if audit else 'select'} {title_of(dataset.census)}"
+    name = f"{'audit' if audit else 'select'} {dataset.census.name}"
     parent = open_parent(places.client, places.experiment.experiment_id, name)
     store = RunStore(places.storage / "runs" / parent.id)
     with never_left_running(parent), lease(store, resuming=False):
@@ -100,19 +102,28 @@ def _carry_out(
     )
     ledger = Ledger(job, plan.rule)
     tracker = Tracker(parent, plan, dataset, ledger)
-    try:
+    with _resumable(parent.id):
         with closing(tracker):
             if ledger.decision.waiting_for or plan.settings.search_trials:
                 _train(ledger, tracker, stopwatch)
-        tracker.catch_up()
-        if ledger.decision.champion is not None:
-            return _conclude(plan, dataset, ledger, tracker, stopwatch)
-    except BaseException as error:
-        command = "submit resume" if is_submitted() else "resume"
-        error.add_note(f"To go on from the last epoch: cutcurve {command} {parent.id}")
-        raise
+        try:
+            tracker.catch_up()
+            if ledger.decision.champion is not None:
+                return _conclude(plan, dataset, ledger, tracker, stopwatch)
+        except TRACKING_FAILURES as error:
+            raise RunFailed(f"The results could not be logged: {without_password(str(error))}.") from error
     causes = dict.fromkeys(each.failure for each in ledger.candidates if each.failure)
     raise RunFailed("Every candidate failed. " + " ".join(causes))
+
+
+@contextmanager
+def _resumable(run_id: str) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        command = "submit resume" if is_submitted() else "resume"
+        error.add_note(f"To go on from the last epoch: cutcurve {command} {run_id}")
+        raise
 
 
 def _train(ledger: Ledger, tracker: Tracker, stopwatch: Stopwatch) -> None:

@@ -81,7 +81,7 @@ class Summary(Record):
         words += ["These images are synthetic: the figures say nothing about real plants."] * synthetic
         audit = None
         if plan.audit:
-            saved = 1 - outcome.selector_seconds / outcome.sweep_seconds
+            saved = 1 - outcome.selector_compute / outcome.sweep_compute
             audit = Audit(regret=outcome.regret, sweep_depth=outcome.sweep_choice.depth, compute_saved=saved)
         return cls(
             run_id=run_id,

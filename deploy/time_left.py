@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from selector.ledger import Ledger
 from selector.ranking import rank
 from selector.records import Candidate
-from selector.tuning.capacity import Capacity, Slot
+from selector.tuning.capacity import Capacity
 from selector.workbench import Progress
 
 USUAL_ELBOW = 26
@@ -26,7 +26,7 @@ class TimeLeft:
         current = self._ledger.decision.rounds[-1]
         slot = self._capacity.slot(len(current.depths), current.kind == "probe")
         self._epochs_done[progress.name] = progress.epochs_done
-        speed = candidate.multiply_adds * progress.epochs_per_second / _power(slot)
+        speed = candidate.multiply_adds * progress.epochs_per_second / slot.power
         self._speeds[candidate.depth] = (self._speeds.get(candidate.depth, speed) + speed) / 2
 
     def seconds(self) -> float | None:
@@ -60,14 +60,10 @@ class TimeLeft:
         durations = [
             max(0, epochs - max(self._epochs_done.get(each.name, 0), len(each.epochs)))
             * each.multiply_adds
-            / (self._speeds.get(each.depth, typical) * _power(slot))
+            / (self._speeds.get(each.depth, typical) * slot.power)
             for each in candidates
         ]
         return VALIDATION_OVERHEAD * max(*durations, sum(durations) / self._capacity.room_for(slot))
-
-
-def _power(slot: Slot) -> float:
-    return slot.gpus or slot.cpus
 
 
 def in_words(seconds: float) -> str:

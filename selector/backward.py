@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from selector.graph import ACTIVATIONS, Node, inputs, operation
+from selector.graph import CLAMPS, Node, inputs, is_activation, operation
 from selector.transposed import (
     channels_last,
     is_planar_convolution,
@@ -17,8 +17,9 @@ from selector.transposed import (
 
 BATCH_NORMS = frozenset({"NativeBatchNorm", "CudnnBatchNorm", "NativeBatchNormLegitNoTraining"})
 # What is neither an activation nor listed here is refused: it might be an activation that we cannot guide.
-UNGUIDED = BATCH_NORMS | frozenset(
-    {"NativeGroupNorm", "NativeLayerNorm", "Softmax", "Add", "Sub", "Rsub", "Neg", "Mul", "Div", "Sqrt", "Rsqrt"}
+UNGUIDED = BATCH_NORMS | frozenset(CLAMPS) | frozenset(
+    {"Sigmoid", "Hardsigmoid", "Tanh", "ClampMax", "Pow", "AvgPool3D", "CopyBackwards"}
+    | {"NativeGroupNorm", "NativeLayerNorm", "Softmax", "Add", "Sub", "Rsub", "Neg", "Mul", "Div", "Sqrt", "Rsqrt"}
     | {"Addmm", "Mm", "Bmm", "Mean", "Sum", "Var", "Std", "Max", "Amax", "LinalgVectorNorm"}
     | {"Convolution", "AdaptiveMaxPool2D", "AvgPool2D", "AdaptiveAvgPool2D"}
     | {"UpsampleNearest2D", "UpsampleBilinear2D", "UpsampleBicubic2D", "PixelShuffle", "PixelUnshuffle"}
@@ -79,9 +80,11 @@ def _prepare(node: Node) -> Step:
         return Step(transposed_max_pool(node), node.next_functions)
     if name == "Relu":
         return Step(_guided_relu(node._saved_result), node.next_functions)
-    if name in ACTIVATIONS:
+    if is_activation(node):
         return Step(_guided_activation(node), node.next_functions)
-    if name in UNGUIDED:
+    # An in-place change to part of a tensor is as good as the operation that it wraps.
+    wrapped = node._wrapped_node if name == "CopySlices" else node
+    if (name := operation(wrapped)) in UNGUIDED and not is_activation(wrapped):
         return Step(node, node.next_functions)
     raise ValueError(f"Guided backpropagation has no rule for {name}, which this model uses before a layer.")
 

@@ -1,5 +1,6 @@
 """The cut curve: how alike the layers before a cut are to the layers after it."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -15,6 +16,6 @@ def cut_curve(ssim: Tensor) -> Tensor:
     return across_cut / (before * (layers - before))
 
 
-def difference_curve(curve: Tensor) -> Tensor:
+def difference_curve(curve: Tensor | np.ndarray) -> Tensor:
     """C(k + 1) − C(k)."""
     return torch.as_tensor(curve).diff()

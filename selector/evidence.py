@@ -1,5 +1,7 @@
 """A network's maps and SSIM matrices on the probe images."""
 
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -57,7 +59,9 @@ def probe_images(validation: LabelledImages, count: int | None, seed: int) -> La
     return validation.subset(by_class[np.lexsort((random.random(len(labels)), place_in_class))[:count]])
 
 
-def gather_evidence(model: nn.Module, images: LabelledImages) -> Evidence:
+def gather_evidence(
+    model: nn.Module, images: LabelledImages, announce: Callable[[str], None] = warnings.warn
+) -> Evidence:
     def gather(at_once: int) -> Evidence:
         matrices: list[Tensor] = []
         for positions in in_order(len(images), at_once):
@@ -68,4 +72,4 @@ def gather_evidence(model: nn.Module, images: LabelledImages) -> Evidence:
                 matrices.append(ssim_matrix(maps.pixels).cpu())
         return Evidence(maps.layers, torch.cat(matrices), photo, first_maps)
 
-    return ImagesAtOnce(IMAGES_AT_ONCE).attempt(gather)
+    return ImagesAtOnce(IMAGES_AT_ONCE, announce).attempt(gather)

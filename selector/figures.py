@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, MaxNLocator, PercentFormatter, StrMethodFormatter
 from torch import Tensor
 
+from selector.curve import difference_curve
 from selector.elbows import CONFIDENCE, MIN_SLOPE, Interval
 from selector.outcome import Outcome, own_elbow, reported
 from selector.records import Candidate
@@ -125,7 +126,7 @@ def _curve_panels(title: str) -> tuple[Figure, Axes, Axes]:
 
 def _draw_curve(cut: Axes, difference: Axes, curve: np.ndarray, **style: object) -> None:
     cut.plot(_layers(curve), curve, **style)  # type: ignore[arg-type]
-    difference.plot(_layers(curve)[:-1], np.diff(curve), **(style | {"lw": 1.2, "label": None}))  # type: ignore[arg-type]
+    difference.plot(_layers(curve)[:-1], difference_curve(curve), **(style | {"lw": 1.2, "label": None}))  # type: ignore[arg-type]
 
 
 def _draw_references(

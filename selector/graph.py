@@ -12,14 +12,24 @@ Node = Any
 """An autograd node. Torch makes their classes at run time."""
 
 ACTIVATIONS = frozenset(
-    {"Relu", "Threshold", "Clamp", "ClampMin", "Hardtanh", "LeakyRelu", "PreluKernel", "RreluWithNoise"}
-    | {"Elu", "Celu", "Gelu", "Silu", "Mish", "Softplus", "Hardswish", "Sigmoid", "Hardsigmoid", "Tanh"}
+    {"Relu", "Threshold", "LeakyRelu", "PreluKernel", "RreluWithNoise"}
+    | {"Elu", "Celu", "Gelu", "Silu", "Mish", "Softplus", "Hardswish"}
 )
+CLAMPS = {"Clamp": "_saved_min", "ClampMin": "_saved_min", "Hardtanh": "_saved_min_val"}
+"""Where each keeps its lower bound. With a bound of 0 it is a ReLU or a ReLU6."""
 
 
 def operation(node: Node) -> str:
     """`ReluBackward0` is `Relu`."""
     return re.sub(r"Backward\d*$", "", type(node).__name__)
+
+
+def is_activation(node: Node) -> bool:
+    name = operation(node)
+    if name in CLAMPS:
+        low = getattr(node, CLAMPS[name])
+        return not isinstance(low, Tensor) and low == 0
+    return name in ACTIVATIONS
 
 
 def inputs(node: Node) -> list[Node]:

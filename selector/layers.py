@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from torch import nn
 
-from selector.graph import ACTIVATIONS, Node, inputs, operation
+from selector.graph import Node, inputs, is_activation, operation
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def find_layers(model: nn.Module, nodes: list[Node]) -> list[Layer]:
             behind.add(node)
             names[node] = weight_names.get(node._saved_weight.data_ptr(), "conv").removesuffix(".weight")
             order.append(node)
-        elif operation(node) in ACTIVATIONS and _is_sum_of_two_paths(inputs(node)[0]):
+        elif is_activation(node) and _is_sum_of_two_paths(inputs(node)[0]):
             first, second = (convolutions_behind.get(path, set()) for path in inputs(inputs(node)[0]))
             paths = [[layer for layer in order if layer in own] for own in (first - second, second - first)]
             main, shortcut = sorted(paths, key=len, reverse=True)

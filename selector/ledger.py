@@ -54,9 +54,16 @@ class Ledger:
         """Take what the store has and no worker has reported."""
         self.take(self.job.standing(candidate))
 
-    def worker_died(self, candidate: Candidate, cause: str) -> None:
+    def worker_died(self, candidate: Candidate, cause: str, nodes_lost: int) -> None:
+        """Each node that the cluster has lost excuses one death: a reclaimed spot instance is no one's fault."""
         self.catch_up(candidate)
         self._deaths[candidate.name] += 1
         say(f"{candidate.name} lost its worker: {cause}", "yellow")
-        if self._deaths[candidate.name] >= LIVES:
-            self.take(self.job.fail(candidate, f"Its worker died {LIVES} times in a row. {cause}"))
+        if (deaths := self._deaths[candidate.name]) < LIVES + nodes_lost:
+            return
+        why = f"worker died {deaths} times in a row. {cause}"
+        # One that has trained before is not to blame, and failing it would throw that training away.
+        has_trained = len(self.records.get(candidate.name, candidate).epochs) > 1
+        self.take(
+            Halt(cause=f"{candidate.name}'s {why}") if has_trained else self.job.fail(candidate, f"Its {why}")
+        )

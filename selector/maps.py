@@ -2,15 +2,16 @@
 
 import copy
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 
 import torch
 from torch import Tensor, nn
 from torch.utils._pytree import tree_leaves
 
 from selector.backward import GuidedBackward
-from selector.graph import ACTIVATIONS, history, operation
+from selector.graph import history, is_activation
 from selector.layers import Layer, find_layers
+from trainers.devices import CPU, full_precision
 
 # Pixels mapped in one pass: on a CPU few enough that the gradients stay in cache, on a GPU enough to fill it.
 PIXELS_AT_ONCE = {"cpu": 2 * 224**2, "cuda": 16 * 224**2}
@@ -35,29 +36,41 @@ def guided_maps_in_batches(model: nn.Module, images: Tensor) -> Iterator[GuidedM
     """The same maps a few images at a time, so that memory does not grow with their number."""
     if images.ndim != 4 or not len(images) or not images.is_floating_point():
         raise ValueError(f"images must be a float tensor, N×3×H×W; got {images.dtype} {tuple(images.shape)}.")
+    device = next(model.parameters(), images).device
+    device = device if device.type in PIXELS_AT_ONCE else CPU
     with torch.inference_mode(False):
-        frozen = copy.deepcopy(model).float().eval().requires_grad_(False)
-    device = next(frozen.parameters(), images).device
-    budget = PIXELS_AT_ONCE.get(device.type, PIXELS_AT_ONCE["cpu"])
-    for batch in images.split(max(1, budget // (images.shape[2] * images.shape[3]))):
-        # A GPU's default TF32 has 10 bits of mantissa: too few to agree with a CPU.
-        with (
-            torch.inference_mode(False),
-            torch.autocast(device.type, enabled=False),
-            torch.backends.cudnn.flags(enabled=True, allow_tf32=False),
-        ):
+        frozen = _frozen_copy(model, device)
+    for batch in images.split(max(1, PIXELS_AT_ONCE[device.type] // (images.shape[2] * images.shape[3]))):
+        with torch.inference_mode(False), full_precision(device):
             maps = _map_batch(frozen, batch.detach().to(device, torch.float32, copy=True))
         yield maps
 
 
+def _frozen_copy(model: nn.Module, device: torch.device) -> nn.Module:
+    # Pruning and saved activations leave computed tensors on modules, which cannot be copied as they are.
+    attributes = tree_leaves([list(vars(module).values()) for module in model.modules()])
+    computed = {
+        id(each): each.detach() for each in attributes if isinstance(each, Tensor) and not each.is_leaf
+    }
+    frozen = copy.deepcopy(model, computed).to(device, torch.float32).eval()
+    for weight in frozen.parameters():
+        weight.detach_()
+    for module in frozen.modules():
+        # In place on a view, as after an instance norm, an activation would be hidden inside another node.
+        if vars(module).get("inplace"):
+            vars(module)["inplace"] = False
+    return frozen
+
+
 def _map_batch(model: nn.Module, images_nchw: Tensor) -> GuidedMaps:
     with torch.enable_grad():
-        outputs = tree_leaves(model(images_nchw.requires_grad_().clone()))
+        output = model(images_nchw.requires_grad_().clone())
+    outputs = tree_leaves(vars(output) if is_dataclass(output) else output)
     nodes = history([output for output in outputs if isinstance(output, Tensor)])
     layers = find_layers(model, nodes)
     if not layers:
-        raise ValueError("No convolution lies between this model's input and its output.")
-    if not any(operation(node) in ACTIVATIONS for node in nodes):
+        raise ValueError("No convolution lies between this model's input and a differentiable output.")
+    if not any(map(is_activation, nodes)):
         raise ValueError("This model has no known activation, so its maps would be plain gradients.")
     backward = GuidedBackward(nodes)
     with torch.no_grad():

@@ -48,15 +48,15 @@ class Outcome:
         return reported(self.sweep_choice).accuracy - reported(self.at_depth(self.decision.champion)).accuracy
 
     @property
-    def selector_seconds(self) -> float:
+    def selector_compute(self) -> float:
         """Every probe with its maps, and the training of those sent on."""
-        trainings = (each.training_seconds for each in self.candidates if each.depth in self.decision.sent_on)
-        return sum(each.probe_seconds for each in self.candidates) + sum(trainings)
+        trainings = (each.training_compute for each in self.candidates if each.depth in self.decision.sent_on)
+        return sum(each.probe_compute for each in self.candidates) + sum(trainings)
 
     @property
-    def sweep_seconds(self) -> float:
-        """Every candidate's epochs, and no maps."""
-        return sum(epoch.seconds for each in self.candidates for epoch in each.epochs)
+    def sweep_compute(self) -> float:
+        """Every candidate's epochs."""
+        return sum(epoch.compute for each in self.candidates for epoch in each.epochs)
 
 
 def reported(candidate: Candidate) -> Scores:

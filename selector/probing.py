@@ -1,15 +1,15 @@
 """The probe: at most one epoch, on a schedule that does not depend on the run's length, and then the curve."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from torch import nn
 
 from selector.elbows import slopes
-from selector.evidence import gather_evidence, probe_images
+from selector.evidence import Evidence, gather_evidence, probe_images
 from selector.records import Candidate, Probe
 from selector.workbench import Report, Workbench
-from trainers.data.labelled import LabelledImages
 from trainers.loop import Step
 from trainers.models.every_depth import EveryDepth
 from trainers.recipes import Recipe
@@ -26,24 +26,22 @@ def probe(bench: Workbench, candidates: Sequence[Candidate], with_untrained: boo
     deepest, shared = candidates[-1], len(candidates) > 1
     network = bench.network(deepest.depth)
     model = EveryDepth(network) if shared else network
-    trainer = bench.trainer(model, deepest.recipe)
+    trainer = bench.trainer(model, shared_recipe(deepest.recipe) if shared else deepest.recipe)
     images = probe_images(bench.splits.validation, bench.settings.probe_images, bench.settings.seed)
+    look = partial(gather_evidence, images=images, announce=bench.notices.append)
 
     lesson = yield from bench.teach(
         deepest.name,
         trainer,
         1,
         lambda step, _: probe_rate(deepest.recipe, step),
-        Settling(network, images),
+        Settling(partial(look, network)),
     )
     heads = bench.examine(model, int(lesson.last.number == lesson.last.of), lesson)
     started = bench.clock()
-    evidence = gather_evidence(network, images)
-    untrained = None
+    evidence, untrained = look(network), None
     if with_untrained:
-        untrained = (
-            gather_evidence(bench.network(deepest.depth).to(bench.device), images).curves.mean(0).tolist()
-        )
+        untrained = look(bench.network(deepest.depth).to(bench.device)).curves.mean(0).tolist()
     seconds = bench.clock() - started
 
     # The deepest is stored last: once it has a record, so have the others.
@@ -65,6 +63,11 @@ def probe(bench: Workbench, candidates: Sequence[Candidate], with_untrained: boo
         yield bench.store.commit_probe(probed, cut.state_dict(), own.to_store())
 
 
+def shared_recipe(recipe: Recipe) -> Recipe:
+    """On small images Muon is a third of the deepest network's cost, mostly for blocks that no winner keeps."""
+    return replace(recipe, optimiser="adamw") if recipe.optimiser == "muon" else recipe
+
+
 def probe_rate(recipe: Recipe, step: int) -> float:
     share = 1 if recipe.schedule == "constant" else RATE_SHARE
     return recipe.learning_rate * share * min(1, (step + 1) / WARM_UP_STEPS)
@@ -73,8 +76,8 @@ def probe_rate(recipe: Recipe, step: int) -> float:
 class Settling:
     """Looks at the curve after 64, 128, 256 … steps, and says when its slopes have stopped moving."""
 
-    def __init__(self, network: nn.Module, images: LabelledImages) -> None:
-        self._network, self._images = network, images
+    def __init__(self, look: Callable[[], Evidence]) -> None:
+        self._look = look
         self._next_look = FIRST_LOOK
         self._slopes: np.ndarray | None = None
 
@@ -85,7 +88,7 @@ class Settling:
             return False
         self._next_look *= 2
         before = self._slopes
-        self._slopes = slopes(gather_evidence(self._network, self._images).curves.mean(0).numpy())
+        self._slopes = slopes(self._look().curves.mean(0).numpy())
         return before is not None and movement(before, self._slopes) < SETTLED_SLOPE
 
 

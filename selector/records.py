@@ -27,9 +27,15 @@ class Epoch(Record):
     train_loss: float
     validation: Scores
     seconds: float
+    power: float = 1
+    """The CPUs, or the GPUs, that it had for those seconds."""
     ended_at: float
     marks: str = ""
     """One for each validation image, 1 if it was right and 0 if not. Kept for the probe and the best epoch."""
+
+    @property
+    def compute(self) -> float:
+        return self.seconds * self.power
 
     @property
     def merit(self) -> tuple[float, float]:
@@ -93,12 +99,12 @@ class Candidate(Record):
         return max(self.epochs, key=lambda epoch: epoch.merit)
 
     @property
-    def probe_seconds(self) -> float:
-        return self.probe.seconds + self.epochs[0].seconds if self.probe else 0.0
+    def probe_compute(self) -> float:
+        return (self.probe.seconds + self.epochs[0].seconds) * self.epochs[0].power if self.probe else 0.0
 
     @property
-    def training_seconds(self) -> float:
-        return sum(epoch.seconds for epoch in self.epochs[1:])
+    def training_compute(self) -> float:
+        return sum(epoch.compute for epoch in self.epochs[1:])
 
     def after(self, epoch: Epoch) -> Self:
         first, *later = epochs = (*self.epochs, epoch)

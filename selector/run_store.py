@@ -76,7 +76,9 @@ class RunStore:
             self._prune(candidate, keep=best)
 
     def _prune(self, candidate: Candidate, keep: set[str]) -> None:
-        for name in (self.files / candidate.name).names():
+        folder = self.files / candidate.name
+        folder.discard_partial()
+        for name in folder.names():
             path = f"{candidate.name}/{name}"
             if name.startswith(("probe", "weights", "optimiser")) and path not in keep:
                 self.files.delete(path)

@@ -27,6 +27,7 @@ def ssim_matrix(pixels: Tensor | np.ndarray, data_range: float = 255) -> Tensor:
             f"pixels must be uint8, N×L×3×H×W, with H and W at least {WINDOW}; "
             f"got {pixels.dtype} {tuple(pixels.shape)}."
         )
+    pixels = pixels if pixels.is_cuda else pixels.cpu()
     images, layers, channels, height, width = pixels.shape
     # The usual constants, in the units of window sums and of sample variances times AREA(AREA − 1).
     c1, c2 = (0.01 * data_range * AREA) ** 2, (0.03 * data_range) ** 2 * AREA * (AREA - 1)

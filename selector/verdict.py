@@ -97,7 +97,7 @@ def _audit(outcome: Outcome) -> Iterator[str]:
         yield f"Audit: with every candidate trained, validation picks depth {outcome.sweep_choice.depth}."
         yield f"The selector picked depth {outcome.decision.champion},"
         yield f"with a regret of {100 * outcome.regret:.1f} points of test accuracy,"
-        yield f"for {outcome.selector_seconds / outcome.sweep_seconds:.0%} of the full sweep's compute."
+        yield f"for {outcome.selector_compute / outcome.sweep_compute:.0%} of the full sweep's compute."
 
 
 def wilson_interval(share: float, count: int, z: float = 1.96) -> tuple[float, float]:

@@ -12,11 +12,12 @@ from torch import nn
 from selector.records import Candidate, Epoch, Record, Scores
 from selector.run_store import RunStore
 from selector.settings import SelectSettings
+from selector.slots import Slot
 from trainers.data.batches import Batches
 from trainers.data.labelled import Splits
-from trainers.devices import best_device
+from trainers.devices import CPU, best_device
 from trainers.evaluation import Answers, evaluate
-from trainers.loop import Step, Trainer
+from trainers.loop import Step, Trainer, place_among_workers
 from trainers.memory import ImagesAtOnce
 from trainers.models.families import build_network
 from trainers.models.network import Network
@@ -31,10 +32,16 @@ class Progress(Record):
     name: str
     epochs_done: float
     epochs_per_second: float
-    notices: tuple[str, ...] = ()
 
 
-Report = Progress | Candidate
+class Notice(Record):
+    """Something that a worker has to tell the user."""
+
+    name: str
+    text: str
+
+
+Report = Progress | Notice | Candidate
 
 
 @dataclass(frozen=True)
@@ -51,12 +58,14 @@ class Workbench:
         settings: SelectSettings,
         splits: Splits,
         store: RunStore,
+        slot: Slot,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self.settings, self.splits, self.store, self.clock = settings, splits, store, clock
-        self.device = best_device()
-        self._notices: list[str] = []
-        self._at_once = ImagesAtOnce(settings.chosen_recipe().batch_size, self._notices.append)
+        self.device = best_device() if slot.gpus else CPU
+        self._power = slot.power * place_among_workers()[1]
+        self.notices: list[str] = []
+        self._at_once = ImagesAtOnce(settings.chosen_recipe().batch_size, self.notices.append)
         self._next_report = self.clock() + SECONDS_BETWEEN_REPORTS
 
     @cached_property
@@ -90,10 +99,9 @@ class Workbench:
                 warm = now
             elif now > self._next_report or step.number == step.of:
                 self._next_report = now + SECONDS_BETWEEN_REPORTS
-                notices, self._notices[:] = tuple(self._notices), []
                 pace = (step.number - 1) / step.of / max(now - warm, 1e-6)
                 done = max(number - 1, 0) + step.number / step.of
-                yield Progress(name=name, epochs_done=done, epochs_per_second=pace, notices=notices)
+                yield Progress(name=name, epochs_done=done, epochs_per_second=pace)
             if enough(step):
                 break
         return Lesson(step, started)
@@ -110,6 +118,7 @@ class Workbench:
                 train_loss=train_loss,
                 validation=_scores(answers),
                 seconds=self.clock() - lesson.started,
+                power=self._power,
                 ended_at=time.time(),
                 marks=np.where(answers.correct, b"1", b"0").tobytes().decode(),
             )

@@ -7,6 +7,7 @@ from selector.decision import decide
 from selector.outcome import Outcome
 from selector.probing import probe
 from selector.run_store import RunStore
+from selector.slots import Slot
 from selector.training import train_in_full
 from selector.workbench import Workbench
 from trainers.data.labelled import LabelledImages, Splits
@@ -26,7 +27,7 @@ def tinted(count, seed=0, size=32):
 
 def make_bench(folder, settings, splits=None):
     splits = splits or Splits(("red", "green", "blue"), tinted(60), tinted(18, 1), tinted(18, 2))
-    bench = Workbench(settings, splits, RunStore(open_store(str(folder))))
+    bench = Workbench(settings, splits, RunStore(open_store(str(folder))), Slot(1))
     return bench, list_candidates(settings, len(splits.classes))[0]
 
 

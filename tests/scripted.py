@@ -17,12 +17,14 @@ class ScriptedJob(Job):
     mishaps: dict = field(default_factory=dict)
     """By depth and stage."""
 
-    def next_stage(self, candidate):
+    def next_stage(self, candidate, slot):
         stage = "train" if candidate.probe else "probe"
         mishap = self.mishaps.get((candidate.depth, stage))
         first_try = (candidate.depth, stage) not in self.diary()
         self.store.files.write(f"diary/{len(self.diary()):03d} {candidate.depth} {stage} {uuid.uuid4()}", b"")
-        if mishap == "raise":
+        if mishap == "raise alone" and torch.distributed.get_rank():
+            torch.distributed.barrier()
+        if mishap in ("raise", "raise alone"):
             raise FloatingPointError("the loss is not finite")
         if mishap == "disk full":
             raise OSError(28, "No space left on device")

@@ -40,7 +40,7 @@ class Classifier(nn.Module):
         self.to(memory_format=torch.channels_last).eval()
 
     def forward(self, pixels_nhwc: Tensor) -> Tensor:
-        return self.network(normalise(to_unit_range(pixels_nhwc))).softmax(1)
+        return self.network(normalise(to_unit_range(pixels_nhwc), self.card.mean, self.card.std)).softmax(1)
 
     @torch.no_grad()
     def probabilities(self, photos: Sequence[Path | bytes]) -> np.ndarray:

@@ -1,6 +1,9 @@
 """Where to compute, and in what precision."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -23,6 +26,21 @@ def fast_dtype(device: torch.device) -> torch.dtype:
 def mixed_precision(device: torch.device) -> torch.autocast:
     dtype = fast_dtype(device)
     return torch.autocast(device.type, dtype, enabled=dtype != torch.float32)
+
+
+@contextmanager
+def full_precision(device: torch.device) -> Iterator[None]:
+    """True 32 bits. A GPU's default, TF32, has 10 bits of mantissa: too few to agree with a CPU."""
+    backends: tuple[Any, ...] = (torch.backends.cudnn.conv, torch.backends.cuda.matmul)  # type: ignore[attr-defined]
+    before = [(backend, backend.fp32_precision) for backend in backends]
+    try:
+        for backend in backends:
+            backend.fp32_precision = "ieee"
+        with torch.autocast(device.type, enabled=False):
+            yield
+    finally:
+        for backend, precision in before:
+            backend.fp32_precision = precision
 
 
 def pinned_for(device: torch.device, tensor: Tensor) -> Tensor:

@@ -1,7 +1,6 @@
 """How well a network does on held-out images."""
 
 from collections.abc import Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,7 @@ from torch import Tensor, nn
 
 from trainers.data.augment import to_unit_range
 from trainers.data.batches import Batches, in_order
-from trainers.devices import mixed_precision
+from trainers.devices import full_precision, mixed_precision
 from trainers.loop import cross_entropy
 from trainers.memory import ImagesAtOnce
 from trainers.models.network import normalise
@@ -51,7 +50,7 @@ def evaluate(
 ) -> list[Answers]:
     """The answers of each of the model's heads. `exact` computes in 32 bits, as the saved model will."""
     model.eval()
-    with torch.no_grad(), nullcontext() if exact else mixed_precision(batches.device):
+    with torch.no_grad(), (full_precision if exact else mixed_precision)(batches.device):
         answers = (at_once or ImagesAtOnce(BATCH)).attempt(lambda size: list(_answer(model, batches, size)))
     predicted, losses = (torch.cat(parts).cpu().numpy() for parts in zip(*answers, strict=True))
     return [

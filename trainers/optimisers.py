@@ -17,6 +17,7 @@ BLOCK_ROWS = 64
 ADAM_UPDATE_SIZE = 0.2
 """The usual root mean square of Adam's update. Matching it lets both optimisers share a learning rate."""
 NORM_RATE = 2.0
+ADAMW_RATE = 0.5
 HEAD_WIDTH = 128
 """A head of this width learns at the recipe's rate."""
 
@@ -46,7 +47,9 @@ class Muon(Optimizer):
         if not self.state[weight]:
             self.state[weight]["momentum"] = torch.zeros_like(weight)
         momentum = self.state[weight]["momentum"].lerp_(gradient, 1 - MOMENTUM)
-        return gradient.lerp(momentum, MOMENTUM).permute(0, 2, 3, 1).flatten(1).to(fast_dtype(weight.device))
+        # In float16, small gradients would vanish.
+        dtype = torch.bfloat16 if fast_dtype(weight.device) == torch.bfloat16 else torch.float32
+        return gradient.lerp(momentum, MOMENTUM).permute(0, 2, 3, 1).flatten(1).to(dtype)
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:
@@ -80,10 +83,11 @@ def make_optimisers(model: nn.Module, recipe: Recipe) -> list[Optimizer]:
         # A head's inputs are all positive, so its logits move in proportion to its width.
         *({"params": [head], "rate": HEAD_WIDTH / head.shape[1]} for head in heads),
     ]
-    return [
-        Muon(hidden, {"rate": 1.0, "weight_decay": recipe.weight_decay}),
-        torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0, fused=True),
-    ]
+    adam = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0, fused=True)
+    if recipe.optimiser == "muon":
+        return [Muon(hidden, {"rate": 1.0, "weight_decay": recipe.weight_decay}), adam]
+    adam.add_param_group({"params": hidden, "rate": ADAMW_RATE, "weight_decay": recipe.weight_decay})
+    return [adam]
 
 
 def state_of(optimisers: list[Optimizer]) -> dict[str, Tensor]:

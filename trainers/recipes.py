@@ -17,7 +17,7 @@ class Augmentation:
     zoom: float = 0
     shift: float = 0
     colour: float = 0
-    resampling: Literal["nearest", "bilinear", "bicubic"] = "bilinear"
+    resampling: Literal["nearest", "bilinear"] = "bilinear"
 
     def scaled(self, strength: float) -> Self:
         amounts = ("rotation_degrees", "shear_degrees", "zoom", "shift", "colour")
@@ -26,7 +26,8 @@ class Augmentation:
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    optimiser: Literal["muon", "adam"]
+    optimiser: Literal["muon", "adamw", "adam"]
+    """`adam` gives every weight the same rate; the others give each kind of weight its own."""
     learning_rate: float
     weight_decay: float = 0
     batch_size: int

@@ -37,6 +37,9 @@ class Store(ABC):
     @abstractmethod
     def delete(self, name: str) -> None: ...
 
+    def discard_partial(self) -> None:  # noqa: B027
+        """Remove what killed writers have left. In S3 they leave nothing."""
+
 
 def open_store(uri: str) -> Store:
     if uri.startswith("s3://"):
@@ -80,3 +83,7 @@ class DiskStore(Store):
 
     def delete(self, name: str) -> None:
         Path(self.uri, name).unlink(missing_ok=True)
+
+    def discard_partial(self) -> None:
+        for folder in Path(self.uri).glob(".partial-*"):
+            shutil.rmtree(folder, ignore_errors=True)

@@ -1,5 +1,6 @@
 """The `cutcurve` command."""
 
+import signal
 import sys
 from typing import NoReturn
 
@@ -24,7 +25,15 @@ def cutcurve() -> None:
     """Find the CNN depth that your plant photos need. Try: cutcurve select demo --image-size 64 --epochs 8"""
 
 
+def _interrupt(*_: object) -> NoReturn:
+    # `mlflow run` follows Ctrl-C with SIGTERM, which must not cut short the closing of our runs.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
 def run(command: click.Command) -> NoReturn:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt)
     try:
         sys.exit(command.main(standalone_mode=False))
     except click.ClickException as error:

@@ -1,13 +1,13 @@
 """The `ui` command."""
 
 import os
-import signal
 import socket
 import subprocess
 import sys
 import time
 import webbrowser
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import click
@@ -20,10 +20,10 @@ LOOPBACK = "127.0.0.1"
 
 @click.command()
 @click.option(
-    "--port", type=click.IntRange(1, 65535), default=5000, show_default=True, help="On loopback only."
+    "--port", type=click.IntRange(1, 65535), help="On loopback. By default the first free from 5000."
 )
 @click.option("--browser/--no-browser", default=True, help="Open the page in a browser.")
-def ui(port: int, browser: bool) -> None:
+def ui(port: int | None, browser: bool) -> None:
     """Open the MLflow UI on the store that runs are logged to."""
     store = tracking_uri()
     if store.startswith(("http://", "https://")):
@@ -33,6 +33,7 @@ def ui(port: int, browser: bool) -> None:
         raise UserError(
             f"There are no runs in {database}. Go to the folder that you ran in, or set MLFLOW_TRACKING_URI."
         )
+    port = port or next(number for number in count(5000) if not _listening(number))
     if _listening(port):
         raise UserError(f"Port {port} is in use. Give another with --port.")
 
@@ -59,7 +60,6 @@ def ui(port: int, browser: bool) -> None:
         "1",
     ]
     with subprocess.Popen([*command, "--uvicorn-opts", "--log-level warning"], env=environment) as server:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             while server.poll() is None and not _listening(port):
                 time.sleep(0.2)

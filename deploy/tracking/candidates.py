@@ -7,6 +7,7 @@ import numpy as np
 
 from deploy.tracking.runs import TrackedRun
 from selector import figures
+from selector.curve import difference_curve
 from selector.decision import Decision
 from selector.outcome import own_elbow, status
 from selector.records import Candidate, Probe
@@ -55,7 +56,7 @@ class CandidateRun:
     def _log_probe(self, candidate: Candidate, probe: Probe) -> None:
         at = candidate.epochs[0].ended_at
         self.run.series("cut_curve", probe.curve, at)
-        self.run.series("difference_curve", np.diff(probe.curve), at)
+        self.run.series("difference_curve", difference_curve(probe.curve).tolist(), at)
         self.run.series("untrained_cut_curve", probe.untrained_curve or (), at)
         self.run.metrics({"elbow": own_elbow(candidate), "probe_steps": probe.steps}, at)
         evidence, title = self._store.evidence(candidate), f"Depth {candidate.depth} on {self._subject}"

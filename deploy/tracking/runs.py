@@ -48,12 +48,12 @@ class TrackedRun:
         kind = "s3" if census.source.startswith("s3://") else "local"
         profile = json.dumps({"classes": len(census.classes), **census.splits})
         dataset = Dataset(
-            title_of(census), census.digest, kind, json.dumps({"uri": census.source}), profile=profile
+            census.name, census.digest, kind, json.dumps({"uri": census.source}), profile=profile
         )
         self.client.log_inputs(
             self.id, [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])]
         )
-        self.parameters({"dataset": title_of(census), "dataset_digest": census.digest})
+        self.parameters({"dataset": census.name, "dataset_digest": census.digest})
 
     @contextmanager
     def artifacts(self) -> Iterator[Path]:
@@ -61,7 +61,3 @@ class TrackedRun:
         with tempfile.TemporaryDirectory(prefix="cutcurve-artifacts-") as folder:
             yield Path(folder)
             self.client.log_artifacts(self.id, folder)
-
-
-def title_of(census: Census) -> str:
-    return f"{census.name} (synthetic)" if census.synthetic else census.name

@@ -49,7 +49,12 @@ def _one_at_a_time(uri: str) -> AbstractContextManager[object]:
 def find_experiment(client: MlflowClient, name: str | None, storage: str | None) -> Experiment:
     """That of the run which `mlflow run` made, or else the named one, which is created if it is new."""
     if launched := os.environ.get("MLFLOW_RUN_ID"):
-        return client.get_experiment(client.get_run(launched).info.experiment_id)
+        own = client.get_experiment(client.get_run(launched).info.experiment_id)
+        if name and name != own.name:
+            raise UserError(
+                "`mlflow run` chooses the experiment. Give it --experiment-name, not -P experiment."
+            )
+        return own
     if not name and (number := os.environ.get("MLFLOW_EXPERIMENT_ID")):
         return client.get_experiment(number)
     name = name or os.environ.get("MLFLOW_EXPERIMENT_NAME") or "cutcurve"

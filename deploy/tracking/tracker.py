@@ -13,7 +13,7 @@ from deploy.addresses import without_password
 from deploy.census import write_census
 from deploy.plan import Plan
 from deploy.tracking.candidates import CandidateRun
-from deploy.tracking.runs import TrackedRun, title_of
+from deploy.tracking.runs import TrackedRun
 from deploy.tracking.server import TRACKING_FAILURES
 from selector.ledger import Ledger
 from selector.records import Candidate
@@ -29,7 +29,7 @@ class Tracker:
     """Writes from a thread of its own, so that neither figures nor an outage hold up training."""
 
     def __init__(self, parent: TrackedRun, plan: Plan, dataset: Dataset, ledger: Ledger) -> None:
-        self.parent, self.subject = parent, title_of(dataset.census)
+        self.parent, self.subject = parent, dataset.census.name
         self._plan, self._dataset, self._ledger = plan, dataset, ledger
         self._children: dict[str, CandidateRun] = {}
         self._writer = ThreadPoolExecutor(1, "mlflow")

@@ -1,57 +1,45 @@
 """What the cluster has or could grow to, and each trial's share of it."""
 
+import math
 import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+import psutil
 import ray
 import yaml
 
 from selector.settings import SelectSettings
+from selector.slots import Slot
 from selector.tuning.cluster import cluster_address
 from trainers.errors import UserError
 
 CPUS_BESIDE_A_GPU = 2
+MEMORY_SHARE = 0.7
+BYTES_A_PROCESS = 1e9
+BYTES_A_PIXEL = 1750
+"""ResNet-50's activations in 32 bits, for each pixel of a batch."""
 LAUNCHER_FILE = "~/ray_bootstrap_config.yaml"
 """`ray up` leaves it on the head. Ray has no call that tells what the autoscaler may start."""
-
-
-@dataclass(frozen=True)
-class Slot:
-    """The resources of a node, or of a trial on it."""
-
-    cpus: int
-    gpus: float = 0
-
-    @classmethod
-    def of(cls, resources: Mapping[str, float]) -> Self:
-        return cls(int(resources.get("CPU", 0)), resources.get("GPU", 0))
-
-    @classmethod
-    def granted(cls, placement: Any) -> Self:
-        return cls.of(placement.required_resources)
-
-    def as_resources(self) -> dict[str, float]:
-        return {"CPU": self.cpus, "GPU": self.gpus} if self.gpus else {"CPU": self.cpus}
-
-    def room_for(self, trial: "Slot") -> int:
-        by_cpus = self.cpus // trial.cpus
-        return min(by_cpus, int(self.gpus) * int(1 / trial.gpus)) if trial.gpus else by_cpus
 
 
 @dataclass(frozen=True)
 class Capacity:
     nodes: tuple[Slot, ...]
     settings: SelectSettings
+    memory: float = math.inf
+    """Bytes. Known for a private Ray, which is often on a laptop."""
 
     @classmethod
     def measure(cls, settings: SelectSettings) -> Self:
         """An autoscaling cluster counts with all the nodes that it may start."""
         alive = [Slot.of(node["Resources"]) for node in ray.nodes() if node["Alive"]]
         launched_with = Path(LAUNCHER_FILE).expanduser()
-        if cluster_address() and launched_with.exists():
+        if not cluster_address():
+            return cls(tuple(alive), settings, psutil.virtual_memory().total)
+        if launched_with.exists():
             return cls.of(alive, yaml.safe_load(launched_with.read_text()), settings)
         return cls(tuple(alive), settings)
 
@@ -75,6 +63,9 @@ class Capacity:
         most = min(statistics.median_low(sizes), CPUS_BESIDE_A_GPU if gpus else max(sizes))
         wanted = min(trials, self.room_for(Slot(1, gpus)))
         even = next(cpus for cpus in range(most, 0, -1) if self.room_for(Slot(cpus, gpus)) >= wanted)
+        # Where memory is short, fewer trials run at once, each on more CPUs.
+        while not gpus and even < most and min(trials, self.room_for(Slot(even))) > self._fit_in_memory():
+            even += 1
         return Slot(self.settings.cpus_per_trial or even, gpus)
 
     def room_for(self, trial: Slot) -> int:
@@ -89,6 +80,10 @@ class Capacity:
                 f"{cpus} CPU and {gpus:g} GPU, on {len(self.nodes)} node(s). "
                 "Lower --workers, --cpus-per-trial or --gpus-per-trial."
             )
+
+    def _fit_in_memory(self) -> float:
+        pixels = self.settings.chosen_recipe().batch_size * self.settings.image_size**2
+        return MEMORY_SHARE * self.memory / (BYTES_A_PROCESS + BYTES_A_PIXEL * pixels)
 
     def _gpu_share(self, trials: int, probing: bool) -> float:
         if self.settings.gpus_per_trial is not None:

@@ -51,6 +51,10 @@ def worker_environment() -> dict[str, str]:
     return {"HOME": str(Path.home())}
 
 
+def nodes_lost() -> int:
+    return sum(not node["Alive"] for node in ray.nodes())
+
+
 def require_answer(address: str, cure: str) -> None:
     """Ray would go on trying a wrong address for minutes."""
     if "://" not in address and address.endswith(f":{DASHBOARD_PORT}"):

@@ -11,7 +11,9 @@ from ray.tune.schedulers import FIFOScheduler
 
 from selector.ledger import Ledger
 from selector.records import Candidate
-from selector.tuning.capacity import Capacity, Slot
+from selector.slots import Slot
+from selector.tuning.capacity import Capacity
+from selector.tuning.cluster import nodes_lost
 from selector.tuning.trial import Config
 
 
@@ -42,7 +44,7 @@ class RecordingScheduler(FIFOScheduler):
     def on_trial_error(self, tune_controller: TuneController, trial: Trial) -> None:
         # `get_error` reads a copy of this file that Tune makes only later.
         cause = Path(trial.error_file).read_text().strip().splitlines()[-1]
-        self.ledger.worker_died(self.record_of(trial), cause.strip())
+        self.ledger.worker_died(self.record_of(trial), cause.strip(), nodes_lost())
 
     def choose_trial_to_run(self, tune_controller: TuneController) -> Trial | None:
         if self._error:

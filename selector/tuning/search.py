@@ -18,6 +18,7 @@ from selector.tuning.trial import METRIC, Config, run_trials
 RATE_SPAN = 4
 WEIGHT_DECAYS = (0.003, 0.5)
 STRENGTHS = (0.0, 3.0)
+ROTATIONS = (0.0, 45.0)
 WAVES = 4
 
 
@@ -34,11 +35,12 @@ def search_recipes(ledger: Ledger, capacity: Capacity) -> None:
     base = settings.chosen_recipe()
 
     def candidate_for(config: Config) -> Candidate:
+        augmentation = base.augmentation.scaled(float(config["strength"]))
         recipe = replace(
             base,
             learning_rate=float(config["learning_rate"]),
             weight_decay=float(config["weight_decay"]),
-            augmentation=base.augmentation.scaled(float(config["strength"])),
+            augmentation=replace(augmentation, rotation_degrees=float(config["rotation"])),
         )
         trial = hashlib.sha256(repr(recipe).encode()).hexdigest()[:6]
         return probes[config["depth"]].changed(recipe=recipe, search_trial=trial)
@@ -47,6 +49,7 @@ def search_recipes(ledger: Ledger, capacity: Capacity) -> None:
         "depth": tune.choice(sorted(probes)),
         "learning_rate": tune.loguniform(base.learning_rate / RATE_SPAN, base.learning_rate * RATE_SPAN),
         "weight_decay": tune.loguniform(*WEIGHT_DECAYS),
+        "rotation": tune.uniform(*ROTATIONS),
         "strength": tune.uniform(*STRENGTHS),
     }
     wave = min(settings.search_trials, max(2, math.ceil(settings.search_trials / WAVES)))

@@ -6,7 +6,6 @@ from concurrent.futures import Future
 from functools import partial
 
 import ray
-import torch
 from ray.train import FailureConfig, RunConfig, ScalingConfig
 from ray.train.torch import TorchTrainer
 from ray.train.v2._internal.exceptions import WorkerGroupStartupTimeoutError
@@ -15,7 +14,9 @@ from ray.util.queue import Queue
 from selector.job import Halt, Job
 from selector.ledger import Ledger
 from selector.records import Candidate
+from selector.slots import Slot
 from selector.tuning.capacity import Capacity
+from selector.tuning.cluster import nodes_lost
 from trainers.loop import place_among_workers
 
 
@@ -30,7 +31,7 @@ def train_together(ledger: Ledger, candidate: Candidate) -> None:
     give_up_waiting = FailureConfig(controller_failure_limit=0)  # type: ignore[call-arg]
     with tempfile.TemporaryDirectory(prefix="cutcurve-train-") as scratch:
         trainer = TorchTrainer(
-            partial(_work, ledger.job, candidate, slot.cpus, reports),
+            partial(_work, ledger.job, candidate, slot, reports),
             scaling_config=ScalingConfig(
                 num_workers=workers, use_gpu=bool(slot.gpus), resources_per_worker=slot.as_resources()
             ),
@@ -40,7 +41,7 @@ def train_together(ledger: Ledger, candidate: Candidate) -> None:
     ledger.catch_up(candidate)
     never_started = isinstance(getattr(error, "controller_failure", None), WorkerGroupStartupTimeoutError)
     if not ledger.records[candidate.name].finished and not never_started:
-        ledger.worker_died(candidate, str(error).strip().rpartition("\n")[2])
+        ledger.worker_died(candidate, str(error).strip().rpartition("\n")[2], nodes_lost())
 
 
 def _fit(trainer: TorchTrainer, reports: Queue, ledger: Ledger) -> Exception | None:
@@ -61,11 +62,12 @@ def _fit(trainer: TorchTrainer, reports: Queue, ledger: Ledger) -> Exception | N
     return ending.result()
 
 
-def _work(job: Job, candidate: Candidate, threads: int, reports: Queue) -> None:
-    torch.set_num_threads(threads)
-    for report in job.work(candidate):
+def _work(job: Job, candidate: Candidate, slot: Slot, reports: Queue) -> None:
+    for report in job.work(candidate, slot):
         if place_among_workers()[0] == 0 or isinstance(report, Halt):
             reports.put(report)
+        if isinstance(report, Halt) or (isinstance(report, Candidate) and report.failure):
+            raise RuntimeError("One worker has given up, so the others must not wait for it.")
 
 
 def _this_node() -> dict[str, str]:

@@ -11,7 +11,7 @@ from ray.tune.progress_reporter import TrialProgressCallback
 
 from selector.job import Halt, Job
 from selector.records import Candidate
-from selector.tuning.capacity import Slot
+from selector.slots import Slot
 from selector.workbench import Report
 
 Config = dict[str, Any]
@@ -38,8 +38,7 @@ class CandidateTrial(tune.Trainable):
             self._reports = iter(())
             report: Report | Halt | None = self._job.standing(self._candidate)
         elif (report := next(self._reports, None)) is None:
-            torch.set_num_threads(Slot.granted(self.trial_resources).cpus)
-            self._reports = self._job.work(self._candidate)
+            self._reports = self._job.work(self._candidate, Slot.granted(self.trial_resources))
             report = next(self._reports)
         trained = isinstance(report, Candidate) and report.trained
         return {"report": report, METRIC: report.best.validation.accuracy if trained else 0.0}  # type: ignore[union-attr]

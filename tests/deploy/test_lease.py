@@ -1,4 +1,5 @@
 import threading
+import time
 
 import pytest
 
@@ -31,3 +32,15 @@ def test_a_beating_one_is_not(store, monkeypatch):
     threading.Timer(0.15, store.write, (LEASE, ELSEWHERE.changed(count=1))).start()
     with pytest.raises(UserError, match="process 7 on another-node"), lease(store, resuming=True):
         pass
+
+
+def test_a_driver_that_was_taken_over_stops_and_leaves_the_lease_alone(store):
+    def drive():
+        with lease(store, resuming=False):
+            for _ in range(200):
+                store.write(LEASE, ELSEWHERE)
+                time.sleep(0.03)
+
+    with pytest.raises(KeyboardInterrupt):
+        drive()
+    assert store.read(LEASE, Beat) == ELSEWHERE

@@ -5,7 +5,8 @@ import pytest
 
 from deploy import places
 from deploy.settings import RunSettings
-from selector.tuning.capacity import Capacity, Slot
+from selector.slots import Slot
+from selector.tuning.capacity import Capacity
 from trainers.errors import UserError
 from trainers.store import open_store
 

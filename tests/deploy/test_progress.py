@@ -7,7 +7,8 @@ from selector.job import Job
 from selector.ledger import Ledger
 from selector.run_store import RunStore
 from selector.settings import SelectSettings
-from selector.tuning.capacity import Capacity, Slot
+from selector.slots import Slot
+from selector.tuning.capacity import Capacity
 from selector.workbench import Progress
 from tests.records import planned
 from trainers.store import open_store

@@ -28,6 +28,10 @@ def test_a_run_killed_at_every_stage_ends_as_an_unbroken_one(tmp_path, finished)
         os.killpg(process.pid, signal.SIGSTOP)
         (run_id,) = (path.name for path in tmp_path.glob("cutcurve-runs/runs/*"))
         assert "still going" in cutcurve("resume", run_id, cwd=tmp_path, status=2).stderr
+    with killed_after("resume", run_id, when=lambda stored: len(stored) == 3) as process:
+        # At the barrier, and the driver alone.
+        process.kill()
+        process.wait()
     with killed_after(
         "resume", run_id, when=lambda stored: any(len(each["epochs"]) > 2 for each in stored)
     ) as process:

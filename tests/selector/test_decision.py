@@ -109,7 +109,7 @@ def test_an_audit_trains_all_but_leaves_the_selectors_pick_alone():
     assert all(each.trained for each in outcome.candidates)
     assert (outcome.champion.depth, outcome.sweep_choice.depth) == (5, 13)
     assert outcome.regret == pytest.approx(13 / 20 - 5 / 20)
-    assert (outcome.selector_seconds, outcome.sweep_seconds) == (14, 12)
+    assert (outcome.selector_compute, outcome.sweep_compute) == (14, 12)
 
 
 def test_the_test_split_chooses_nothing():

@@ -6,6 +6,8 @@ import torch
 import torchvision
 from torch import nn
 from torch.nn import functional
+from torch.nn.utils import prune
+from torchvision.ops import SqueezeExcitation
 
 from benchmarks.stock import stock_maps, to_picture, with_settled_norms
 from selector import guided_maps
@@ -170,3 +172,38 @@ def test_a_diverged_model_is_an_error_and_not_a_grey_picture():
     nn.init.constant_(model.first.weight, float("nan"))
     with pytest.raises(FloatingPointError, match="first"):
         guided_maps(model, torch.randn(1, 3, 15, 15))
+
+
+class Preprocessing(nn.Module):
+    def forward(self, images):
+        images = images.clamp(-9, 9)
+        images[:, 0] -= 0.5
+        return images
+
+
+def pruned():
+    return prune.l1_unstructured(nn.Conv2d(3, 4, 3), "weight", 0.5)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: [Preprocessing(), nn.Conv2d(3, 4, 3), nn.ReLU()],
+        lambda: [nn.Conv2d(3, 4, 3), nn.ReLU(), nn.LocalResponseNorm(2), SqueezeExcitation(4, 2)],
+        lambda: [nn.Conv2d(3, 4, 3), nn.InstanceNorm2d(4), nn.ReLU(inplace=True)],
+        lambda: [pruned(), nn.ReLU()],
+    ],
+)
+def test_clamps_gates_norms_and_pruning_are_not_guided_or_refused(make):
+    model, images = nn.Sequential(*make(), nn.Conv2d(4, 4, 3)).eval(), torch.randn(2, 3, 15, 15)
+    maps = guided_maps(model, images)
+    for module in model.modules():
+        module.inplace = False
+    assert_same_pictures(maps.pixels[:, -1:], stock_maps(model, images, maps.layers[-1:]))
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_a_scripted_model_gives_the_same_maps():
+    model, images = Block(nn.ReLU()), torch.randn(1, 3, 15, 15)
+    scripted = torch.jit.trace(model, images, strict=False)
+    assert_same_pictures(guided_maps(scripted, images).pixels, guided_maps(model, images).pixels)

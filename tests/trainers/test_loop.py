@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from tests.benches import labelled, tinted
-from trainers import devices, loop
+from trainers import devices, loop, optimisers
 from trainers.data import batches
 from trainers.data.batches import Batches
 from trainers.devices import CPU
@@ -28,7 +28,7 @@ def train(model, images, recipe=MODERN, epochs=1, seed=0, **options):
 
 
 def use_precision(monkeypatch, dtype):
-    for module in (devices, loop):
+    for module in (devices, loop, optimisers):
         monkeypatch.setattr(module, "fast_dtype", lambda _: dtype)
 
 

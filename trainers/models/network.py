@@ -1,6 +1,6 @@
 """The interface that every family offers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -9,9 +9,9 @@ MEAN = (0.485, 0.456, 0.406)
 STD = (0.229, 0.224, 0.225)
 
 
-def normalise(images_nchw: Tensor) -> Tensor:
+def normalise(images_nchw: Tensor, means: Sequence[float] = MEAN, stds: Sequence[float] = STD) -> Tensor:
     """From RGB on the 0–1 scale to what a network takes."""
-    channels = zip(images_nchw.unbind(1), MEAN, STD, strict=True)
+    channels = zip(images_nchw.unbind(1), means, stds, strict=True)
     scaled_nhwc = torch.stack([(channel - mean) / std for channel, mean, std in channels], dim=-1)
     return scaled_nhwc.permute(0, 3, 1, 2)
 

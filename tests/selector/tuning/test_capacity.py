@@ -3,7 +3,8 @@ import yaml
 from ray.autoscaler._private.util import prepare_config
 
 from selector.settings import SelectSettings
-from selector.tuning.capacity import Capacity, Slot
+from selector.slots import Slot
+from selector.tuning.capacity import Capacity
 from tests.commands import PROJECT
 from trainers.errors import UserError
 
@@ -85,3 +86,11 @@ def test_the_cap_on_all_workers_holds_across_groups():
 )
 def test_where_the_launcher_names_no_resources_the_living_nodes_count(launcher):
     assert Capacity.of([HEAD, CARD], launcher, SelectSettings()).nodes == (HEAD, CARD)
+
+
+@pytest.mark.parametrize(
+    ("gigabytes", "size", "at_once"), [(8, 224, 1), (16, 224, 2), (16, 64, 8), (64, 224, 8)]
+)
+def test_a_laptop_runs_no_more_probes_at_once_than_fit_in_its_memory(gigabytes, size, at_once):
+    laptop = Capacity((Slot(8),), SelectSettings(image_size=size), gigabytes * 1e9)
+    assert laptop.room_for(laptop.slot(6, probing=True)) == at_once

@@ -7,7 +7,8 @@ from selector.ledger import Ledger
 from selector.outcome import status
 from selector.run_store import RunStore
 from selector.settings import SelectSettings
-from selector.tuning.capacity import Capacity, Slot
+from selector.slots import Slot
+from selector.tuning.capacity import Capacity
 from selector.tuning.cluster import ray_session
 from selector.tuning.rounds import run_rounds
 from tests.commands import PROJECT
@@ -27,12 +28,12 @@ def _ray():
 
 @pytest.fixture
 def run(tmp_path):
-    def run(depths, stored=(), rule=Rule(), **script):  # noqa: B008
-        settings, store = SelectSettings(depths=depths), RunStore(open_store(str(tmp_path)))
+    def run(depths, stored=(), workers=1, **script):
+        settings, store = SelectSettings(depths=depths, workers=workers), RunStore(open_store(str(tmp_path)))
         for record in stored:
             store.commit(record)
         job = ScriptedJob(settings, tuple(map(planned, depths)), "", store, **script)
-        ledger = Ledger(job, rule)
+        ledger = Ledger(job, Rule())
         run_rounds(ledger, Capacity((Slot(2),), settings))
         return job, {each.depth: status(each) for each in ledger.candidates}, ledger
 
@@ -72,3 +73,9 @@ def test_a_full_disk_stops_the_run_and_blames_no_candidate(run, tmp_path):
     with pytest.raises(RunFailed, match="No space left"):
         run((5,), mishaps={(5, "probe"): "disk full"})
     assert RunStore(open_store(str(tmp_path))).latest(planned(5)).failure is None
+
+
+def test_a_winner_that_fails_on_one_of_two_workers_holds_up_neither(run):
+    _, statuses, ledger = run((5,), stored=[probed(5, 18)], workers=2, mishaps={(5, "train"): "raise alone"})
+    assert statuses == {5: "failed"}
+    assert "not finite" in ledger.at_depth(5).failure
