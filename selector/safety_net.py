@@ -34,7 +34,7 @@ def next_depths(
             f"depth {edge.depth} beat depth {inner.depth} on validation by {100 * lead(edge, inner):.1f} points",
         )
         for edge, inner, beyond in ((trained[-1], trained[-2], deeper), (trained[0], trained[1], shallower))
-        if lead(edge, inner) > noise_multiple * noise(edge, inner)
+        if clearly_beats(edge, inner, noise_multiple)
         for depth in beyond
     ]
 
@@ -43,10 +43,11 @@ def lead(first: Candidate, second: Candidate) -> float:
     return first.best.validation.accuracy - second.best.validation.accuracy
 
 
-def noise(first: Candidate, second: Candidate) -> float:
-    """The standard error of the lead, from the images that only one of the two got right (McNemar)."""
-    disagree = first.best.correct != second.best.correct
-    return math.sqrt(disagree.sum()) / len(disagree)
+def clearly_beats(first: Candidate, second: Candidate, noise_multiple: float) -> bool:
+    """McNemar's test, on the images that only one of the two got right, with its continuity correction."""
+    ours, theirs = first.best.correct, second.best.correct
+    won, lost = int((ours & ~theirs).sum()), int((theirs & ~ours).sum())
+    return won - lost - 1 > noise_multiple * math.sqrt(won + lost)
 
 
 def _beats_chance(candidate: Candidate, chance: float) -> bool:

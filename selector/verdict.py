@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from selector.elbows import CONFIDENCE, elbow
 from selector.outcome import Outcome, reported
-from selector.safety_net import lead, noise
+from selector.safety_net import clearly_beats
 
 WIDEST_CLEAR_INTERVAL = 8
 """Layers: two of ResNet-50's blocks."""
@@ -71,7 +71,7 @@ def _rounds(outcome: Outcome) -> Iterator[str]:
         if each.kind in ("safety net", "replacement"):
             yield f"Since {each.why}, {depths_in_words(each.depths)} trained too."
     if champion.depth in called_in:
-        yield f"The elbow was overruled: validation prefers depth {champion.depth}."
+        yield f"The elbow was overruled: depth {champion.depth} did at least as well as its choices."
     elif called_in:
         yield "That did no better, so the elbow's choice stands."
     rivals = [
@@ -79,11 +79,7 @@ def _rounds(outcome: Outcome) -> Iterator[str]:
     ]
     if rivals:
         second = max(rivals, key=lambda each: each.best.validation.accuracy)
-        margin = (
-            "more than"
-            if lead(champion, second) > outcome.rule.noise_multiple * noise(champion, second)
-            else "within"
-        )
+        margin = "more than" if clearly_beats(champion, second, outcome.rule.noise_multiple) else "within"
         yield (
             f"On validation depth {champion.depth} scored {champion.best.validation.accuracy:.1%} and depth "
             f"{second.depth} {second.best.validation.accuracy:.1%}, a difference {margin} noise."

@@ -64,7 +64,7 @@ def ui(port: int | None, browser: bool) -> None:
             while server.poll() is None and not _listening(port):
                 time.sleep(0.2)
             if server.returncode is None:
-                _show(f"http://{LOOPBACK}:{port}/#/experiments", browser)
+                _show(f"http://{LOOPBACK}:{port}/#/experiments?workflowType=machine_learning", browser)
             sys.exit(server.wait())
         except KeyboardInterrupt:
             for child in psutil.Process().children(recursive=True):

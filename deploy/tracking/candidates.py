@@ -22,7 +22,7 @@ class CandidateRun:
 
     def describe(self, candidate: Candidate, shared: dict[str, Any]) -> None:
         recipe = asdict(candidate.recipe)
-        augmentation = {f"augmentation.{name}": amount for name, amount in recipe.pop("augmentation").items()}
+        augmentation = {f"recipe.{name}": amount for name, amount in recipe.pop("augmentation").items()}
         size = candidate.model_dump(include={"depth", "layers", "parameters", "multiply_adds"})
         self.run.parameters(shared | size | recipe | augmentation)
 

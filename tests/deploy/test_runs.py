@@ -121,7 +121,7 @@ def test_each_search_trial_is_a_run_and_resuming_adds_none(two_at_once):
     assert again | {"seconds": None} == audit | {"seconds": None}
     client = store_in(folder)
     trials = [run for name, run in children(client, audit["run_id"]).items() if "search" in name]
-    for varied in ("learning_rate", "weight_decay", "augmentation.colour"):
+    for varied in ("learning_rate", "weight_decay", "recipe.colour"):
         assert len({run.data.params[varied] for run in trials}) == len(trials) == 3
     assert all(
         run.info.status == "FINISHED" and len(history(client, run, "train_loss")) == 3 for run in trials

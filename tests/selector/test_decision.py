@@ -51,7 +51,7 @@ def test_nobody_trains_before_every_probe_is_in_or_has_failed():
 
 
 def test_a_difference_within_noise_calls_in_nobody():
-    outcome = play({5: 0.9, 7: 0.9025})
+    outcome = play({5: 0.9, 7: 0.905})
     assert (outcome.decision.sent_on, outcome.champion.depth) == ((7, 5), 7)
     assert "within noise" in words(outcome)
 
