@@ -11,6 +11,10 @@ REACH = 2
 """The slope at k is taken between k − REACH and k + REACH."""
 TAIL = 4
 """A curve that flattens only within its last TAIL layers has not been seen to flatten."""
+STALL = 0.5
+"""A later rise counts only if the curve has kept this share of the slope, on average, since the last one.
+
+Otherwise a twitch in the last cuts, which average few pairs, would undo forty flat layers."""
 FEWEST_LAYERS = REACH + 2 + TAIL
 RESAMPLES = 400
 CONFIDENCE = 0.9
@@ -29,9 +33,12 @@ def elbow(curve: ArrayLike, min_slope: float = MIN_SLOPE) -> int | None:
     layers = len(values) + 1
     if layers < FEWEST_LAYERS:
         return None
-    (rising,) = np.nonzero(slopes(values) >= min_slope)
-    last_rising_layer = int(rising[-1]) + REACH + 1 if len(rising) else 0
-    return last_rising_layer + 1 if last_rising_layer + 1 <= layers - TAIL else None
+    last_rise = 0
+    for k in (np.flatnonzero(slopes(values) >= min_slope) + REACH + 1).tolist():
+        since = last_rise or 1
+        if k - last_rise == 1 or values[k - 1] - values[since - 1] >= STALL * min_slope * (k - since):
+            last_rise = k
+    return last_rise + 1 if last_rise + 1 <= layers - TAIL else None
 
 
 def slopes(curve: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FixedLocator, MaxNLocator, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator, PercentFormatter, StrMethodFormatter
 from torch import Tensor
 
 from selector.curve import difference_curve
@@ -81,20 +81,21 @@ def accuracy_against_size(outcome: Outcome, subject: str) -> Figure:
     validation = [each.best.validation.accuracy for each in trained]
     axes.plot(sizes, validation, "o-", color=BLUE, label="validation")
     axes.plot(sizes, [reported(each).accuracy for each in trained], "s--", color=GREY, label="test")
-    for each, size, accuracy in zip(trained, sizes, validation, strict=True):
-        axes.annotate(
-            f"depth {each.depth}", (size, accuracy), (0, 12), textcoords="offset points", ha="center"
-        )
-    for choice, marker, colour, label in (
-        (outcome.at_depth(outcome.decision.champion), "o", ORANGE, "the selector's pick"),
-        (outcome.sweep_choice, "D", "black", "the full sweep's pick"),
+    for choice, marker, size, colour, label in (
+        (outcome.at_depth(outcome.decision.champion), "o", 21, ORANGE, "the selector's pick"),
+        (outcome.sweep_choice, "D", 11, "black", "the full sweep's pick"),
     ):
         point = choice.parameters / 1e6, choice.best.validation.accuracy
-        axes.plot(*point, marker, ms=14, mfc="none", mew=1.5, color=colour, label=label)
+        axes.plot(*point, marker, ms=size, mfc="none", mew=1.5, color=colour, label=label)
     axes.set(xscale="log", xlabel="parameters, millions", ylabel="accuracy")
     axes.margins(0.1, 0.15)
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
+    depths = axes.secondary_xaxis("top", xlabel="depth")
+    depths.set_xticks(sizes, [str(each.depth) for each in trained])
+    for each_axes in (axes, depths):
+        each_axes.minorticks_off()
     figure.legend(loc="outside lower center", ncols=4, frameon=False)
     return figure
 

@@ -18,7 +18,7 @@ WARM_UP_STEPS = 8
 RATE_SHARE = 0.5
 """Of the peak rate of a recipe that has a schedule. A probe has no time to cool down."""
 FIRST_LOOK = 64
-SETTLED_SLOPE = 0.001
+SETTLED_SLOPE = 0.0015
 
 
 def probe(bench: Workbench, candidates: Sequence[Candidate], with_untrained: bool) -> Iterator[Report]:

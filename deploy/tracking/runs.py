@@ -42,7 +42,9 @@ class TrackedRun:
 
     def series(self, key: str, values: Iterable[float], at: float) -> None:
         # A millisecond a step, so that the curve keeps its shape where the UI plots it against time.
-        points = [Metric(key, float(value), int(at * 1000) + step, step) for step, value in enumerate(values, 1)]
+        points = [
+            Metric(key, float(value), int(at * 1000) + step, step) for step, value in enumerate(values, 1)
+        ]
         self.client.log_batch(self.id, metrics=points)
 
     def dataset(self, census: Census) -> None:

@@ -12,7 +12,7 @@ quick = settings(max_examples=100, deadline=None, derandomize=True)
 curves = st.lists(st.integers(-8, 24), max_size=70).map(lambda steps: np.cumsum(steps) / 1024)
 
 
-def by_the_book(curve):
+def after_the_last_rise(curve):
     layers, c = len(curve) + 1, dict(enumerate(curve, 1))
     rising = [k for k in range(3, layers - 2) if (c[k + 2] - c[k - 2]) / 4 >= 0.005]
     layer = max(rising, default=0) + 1
@@ -20,9 +20,17 @@ def by_the_book(curve):
 
 
 @quick
-@given(curves)
-def test_the_elbow_follows_the_written_rule(curve):
-    assert elbow(curve) == by_the_book(curve)
+@given(st.lists(st.integers(3, 12), max_size=70).map(lambda steps: np.cumsum(steps) / 1024))
+def test_on_a_curve_that_never_stalls_the_elbow_follows_the_last_rise(curve):
+    assert elbow(curve) == after_the_last_rise(curve)
+
+
+@pytest.mark.parametrize(("late_gain", "expected"), [(0.01, 20), (0.1, None)])
+def test_after_a_long_flat_stretch_a_twitch_does_not_count_but_a_real_rise_does(late_gain, expected):
+    curve = curve_with_elbow(69, 20)
+    curve[-5:] += late_gain * np.arange(1, 6)
+    assert after_the_last_rise(curve) is None
+    assert elbow(curve) == expected
 
 
 @quick
