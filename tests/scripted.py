@@ -1,6 +1,7 @@
 """A job whose candidates do as they are told, so that the scheduler can be tested on real Ray in seconds."""
 
 import os
+import time
 import uuid
 from dataclasses import dataclass, field
 
@@ -23,7 +24,7 @@ class ScriptedJob(Job):
         first_try = (candidate.depth, stage) not in self.diary()
         self.store.files.write(f"diary/{len(self.diary()):03d} {candidate.depth} {stage} {uuid.uuid4()}", b"")
         if mishap == "raise alone" and torch.distributed.get_rank():
-            torch.distributed.barrier()
+            time.sleep(600)  # As if waiting for the other worker's gradients.
         if mishap in ("raise", "raise alone"):
             raise FloatingPointError("the loss is not finite")
         if mishap == "disk full":
