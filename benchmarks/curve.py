@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-import torchvision
 
 from benchmarks.stock import stock_curve, stock_maps, stock_ssim, with_settled_norms
 from selector import cut_curve, guided_maps, ssim_matrix
 from selector.evidence import gather_evidence
 from trainers.data.labelled import LabelledImages
+from trainers.models.families import build_network
 
 IMAGES = 2
 
@@ -37,7 +37,7 @@ def peak_memory_by_images(model):
 if __name__ == "__main__":
     torch.manual_seed(0)
     images = torch.randn(IMAGES, 3, 224, 224)
-    model = with_settled_norms(torchvision.models.resnet50(), images).requires_grad_(False)
+    model = with_settled_norms(build_network("resnet50", 16, 1000), images).requires_grad_(False)
     # First, so that the stock tools set no peak. It also warms our side up; the next line warms theirs.
     memory = peak_memory_by_images(model)
     stock_maps(model, images, ["layer4.2"])

@@ -64,7 +64,7 @@ def write_census(dataset: Dataset, folder: Path) -> None:
 
 
 def write_manifest(dataset: Dataset, path: Path) -> None:
-    _write_csv(dataset.manifest.drop(columns="row"), path)
+    _write_csv(dataset.manifest.drop(columns=["look", "row"]), path)
 
 
 def _write_csv(table: pd.DataFrame, path: Path) -> None:

@@ -6,7 +6,7 @@ from deploy.settings import RunSettings
 from selector.candidates import LeftOut, list_candidates
 from selector.decision import Rule, chance_of
 from selector.records import Candidate, Record
-from trainers.data.dataset import Dataset
+from trainers.data.material import Material
 
 PLAN = "run.json"
 
@@ -17,21 +17,28 @@ class Plan(Record):
     source: str
     digest: str
     chance: float
+    organs: tuple[str, ...] = ()
     candidates: tuple[Candidate, ...]
     left_out: tuple[LeftOut, ...]
 
     @classmethod
-    def make(cls, dataset: Dataset, settings: RunSettings, audit: bool) -> Self:
-        candidates, left_out = list_candidates(settings, len(dataset.census.classes))
+    def make(cls, material: Material, settings: RunSettings, audit: bool) -> Self:
+        splits = material.splits()
+        candidates, left_out = list_candidates(settings, len(splits.classes), len(splits.organs))
         return cls(
             settings=settings,
             audit=audit,
-            source=dataset.census.source,
-            digest=dataset.census.digest,
-            chance=chance_of(dataset.splits().validation.labels),
+            source=material.dataset.census.source,
+            digest=material.digest,
+            chance=chance_of(splits.validation.labels),
+            organs=splits.organs,
             candidates=tuple(candidates),
             left_out=tuple(left_out),
         )
+
+    @property
+    def command(self) -> str:
+        return "audit" if self.audit else "train" if len(self.settings.depths) == 1 else "select"
 
     @property
     def rule(self) -> Rule:

@@ -64,13 +64,14 @@ class Narrator:
             advice = f" {SHORTER}" if seconds > LONG_RUN_SECONDS else ""
             say(f"Estimated time left: {in_words(seconds)}.{advice}", "bold")
         candidate = self._ledger.records[report.name]
-        epochs = self._ledger.job.settings.epochs if candidate.probe else 1
+        epochs = self._ledger.job.settings.last_epoch if candidate.probe else 1
         detail = (
             f"epoch {report.epochs_done:.1f} of {epochs}"
             if candidate.probe
             else f"probe {report.epochs_done:.0%}"
         )
         if len(candidate.epochs) > 1:
+            detail += f", {stage} stage" if (stage := candidate.epochs[-1].stage) else ""
             detail += f", validation {candidate.epochs[-1].validation.accuracy:.1%}"
         detail += f"; {in_words(seconds)} left in all"
         if report.name not in self._tasks:
@@ -115,6 +116,8 @@ class Narrator:
         if current.kind == "probe":
             shared = self._ledger.rule.shared_probe
             return f"Probing every depth through {depths}" if shared else f"Probing {depths}"
+        if len(self._ledger.candidates) == 1:
+            return f"Training {depths}"
         elbow = self._ledger.decision.elbow
         reasons = {
             "elbow": f"the elbow is at layer {elbow:g}" if elbow else "no curve flattens",

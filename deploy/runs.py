@@ -7,6 +7,7 @@ from mlflow import MlflowException
 
 from deploy.addresses import tracking_uri, without_password
 from deploy.census import show_census
+from deploy.finished import FinishedRun
 from deploy.lease import lease
 from deploy.places import (
     check_artifacts,
@@ -34,28 +35,37 @@ from selector.run_store import RunStore
 from selector.tuning.capacity import Capacity
 from selector.tuning.cluster import is_submitted, ray_session, worker_environment
 from selector.tuning.rounds import run_rounds
-from trainers.classifier import Classifier, ModelCard
 from trainers.data.dataset import Dataset, prepare_dataset
+from trainers.data.material import Material
 from trainers.errors import RunFailed, UserError
+from trainers.models.pretrained import load_pretrained
 from trainers.store import open_store
 from trainers.terminal import say
 
 
 def start_run(dataset: Dataset, settings: RunSettings, audit: bool, stopwatch: Stopwatch) -> Summary:
     show_census(dataset, by_class=False)
-    plan = Plan.make(dataset, settings, audit)
+    material = Material(dataset, settings)
+    plan = Plan.make(material, settings, audit)
+    for note in material.notes():
+        say(note)
     for each in plan.left_out:
         say(f"Depth {each.depth} is left out: {each.reason}.")
     places = find_places(settings, is_submitted())
     check_cluster(settings, places.storage, places.experiment.artifact_location)
+    # Fetched once, here: workers may not reach the hub or the file, and a resumed run needs neither.
+    pretrained = load_pretrained(settings, plan.candidates[-1].depth)
 
-    name = f"{'audit' if audit else 'select'} {dataset.census.name}"
-    parent = open_parent(places.client, places.experiment.experiment_id, name)
+    parent = open_parent(
+        places.client, places.experiment.experiment_id, f"{plan.command} {dataset.census.name}"
+    )
     store = RunStore(places.storage / "runs" / parent.id)
     with never_left_running(parent), lease(store, resuming=False):
+        if pretrained:
+            store.commit_pretrained(pretrained)
         store.write(PLAN, plan)
         parent.tags({STATE_TAG: store.files.uri})
-        return _carry_out(plan, dataset, parent, store, stopwatch)
+        return _carry_out(plan, material, parent, store, stopwatch)
 
 
 def resume_run(run_id: str, stopwatch: Stopwatch) -> Summary:
@@ -82,26 +92,30 @@ def resume_run(run_id: str, stopwatch: Stopwatch) -> Summary:
         ) from None
     check_cluster(plan.settings, store.files, run.info.artifact_uri)
     with lease(store, resuming=True):
-        dataset = prepare_dataset(plan.source, plan.settings)
-        if dataset.census.digest != plan.digest:
+        material = Material(prepare_dataset(plan.source, plan.settings), plan.settings)
+        if material.digest != plan.digest:
+            sources = " or ".join(each.census.source for each in material.sets)
             raise UserError(
-                f"{plan.source} has changed since the run began, in its photos, labels or split. "
+                f"{sources} has changed since the run began, in its photos, labels or split. "
                 "Put it back as it was, or start a new run."
             )
         stopwatch.end("data")
         with never_left_running(parent):
-            return _carry_out(plan, dataset, parent, store, stopwatch)
+            return _carry_out(plan, material, parent, store, stopwatch)
 
 
 def _carry_out(
-    plan: Plan, dataset: Dataset, parent: TrackedRun, store: RunStore, stopwatch: Stopwatch
+    plan: Plan, material: Material, parent: TrackedRun, store: RunStore, stopwatch: Stopwatch
 ) -> Summary:
     say(f"Run {parent.id}")
-    job = Job(
-        plan.settings, plan.candidates, dataset_for_workers(dataset, store.files), store, worker_environment()
+    side_sets = {name: dataset_for_workers(each, store.files) for name, each in material.side_sets.items()}
+    settings, address = (
+        plan.settings.model_copy(update=side_sets),
+        dataset_for_workers(material.dataset, store.files),
     )
+    job = Job(settings, plan.candidates, address, store, worker_environment())
     ledger = Ledger(job, plan.rule)
-    tracker = Tracker(parent, plan, dataset, ledger)
+    tracker = Tracker(parent, plan, material.dataset, ledger)
     with _resumable(parent.id):
         with closing(tracker):
             if ledger.decision.waiting_for or plan.settings.search_trials:
@@ -109,7 +123,7 @@ def _carry_out(
         try:
             tracker.catch_up()
             if ledger.decision.champion is not None:
-                return _conclude(plan, dataset, ledger, tracker, stopwatch)
+                return _conclude(plan, material, ledger, tracker, stopwatch)
         except TRACKING_FAILURES as error:
             raise RunFailed(f"The results could not be logged: {without_password(str(error))}.") from error
     causes = dict.fromkeys(each.failure for each in ledger.candidates if each.failure)
@@ -144,16 +158,13 @@ def _train(ledger: Ledger, tracker: Tracker, stopwatch: Stopwatch) -> None:
 
 
 def _conclude(
-    plan: Plan, dataset: Dataset, ledger: Ledger, tracker: Tracker, stopwatch: Stopwatch
+    plan: Plan, material: Material, ledger: Ledger, tracker: Tracker, stopwatch: Stopwatch
 ) -> Summary:
     outcome = Outcome(ledger.candidates, ledger.searched, plan.rule, ledger.decision)
-    champion, store, census = outcome.champion, ledger.job.store, dataset.census
-    card = ModelCard(
-        plan.settings.model, champion.depth, list(census.classes), census.image_size, census.digest
-    )
-    model_uri = log_champion(tracker.parent, Classifier(card, store.weights(champion, champion.best.number)))
+    finished = FinishedRun(plan, material, outcome, ledger.job.store)
+    model_uri = log_champion(tracker.parent, finished)
     stopwatch.end("log")
-    summary = Summary.of(outcome, plan, dataset, tracker.parent.id, model_uri, stopwatch.seconds)
-    log_conclusion(tracker, outcome, summary)
-    store.keep_only_best(list(ledger.records.values()))
+    summary = Summary.of(finished, tracker.parent.id, model_uri, stopwatch.seconds)
+    log_conclusion(tracker, finished, summary)
+    finished.store.keep_only_milestones(list(ledger.records.values()))
     return summary

@@ -8,12 +8,11 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from deploy.plan import Plan
+from deploy.finished import FinishedRun
 from selector.candidates import LeftOut
 from selector.outcome import Outcome, Status, own_elbow, reported, status
-from selector.records import Candidate, Record
+from selector.records import Candidate, Record, Review
 from selector.verdict import verdict
-from trainers.data.dataset import Dataset
 
 
 class Row(Record):
@@ -61,20 +60,14 @@ class Summary(Record):
     elbow_interval: tuple[float | None, float | None]
     candidates: list[Row]
     left_out: tuple[LeftOut, ...]
+    review: Review | None
     verdict: list[str]
     seconds: dict[str, float]
     audit: Audit | None
 
     @classmethod
-    def of(
-        cls,
-        outcome: Outcome,
-        plan: Plan,
-        dataset: Dataset,
-        run_id: str,
-        model_uri: str,
-        seconds: dict[str, float],
-    ) -> Self:
+    def of(cls, finished: FinishedRun, run_id: str, model_uri: str, seconds: dict[str, float]) -> Self:
+        outcome, plan, dataset = finished.outcome, finished.plan, finished.material.dataset
         test, synthetic = reported(outcome.champion), dataset.census.synthetic
         words = verdict(outcome, len(dataset.photos("test")))
         words += [f"Depth {each.depth} was left out: {each.reason}." for each in plan.left_out]
@@ -94,6 +87,7 @@ class Summary(Record):
             elbow_interval=(outcome.interval.low, outcome.interval.high),
             candidates=[Row.of(each, outcome) for each in outcome.candidates],
             left_out=plan.left_out,
+            review=outcome.champion.review,
             verdict=words,
             seconds=seconds,
             audit=audit,

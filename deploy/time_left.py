@@ -40,17 +40,17 @@ class TimeLeft:
         winners, losers = ranked[: settings.winners], ranked[settings.winners :]
         if current.kind == "probe":
             total = self._round(waiting, len(current.depths), 1) + self._round(
-                winners, len(winners), settings.epochs
+                winners, len(winners), settings.last_epoch
             )
         else:
-            total = self._round(waiting, len(current.depths), settings.epochs)
+            total = self._round(waiting, len(current.depths), settings.last_epoch)
         if ledger.rule.audit and current.kind != "audit":
-            total += self._round(losers, len(losers), settings.epochs)
+            total += self._round(losers, len(losers), settings.last_epoch)
         unstarted = [winners[0].as_probed().changed(search_trial="next")] * (
             settings.search_trials - len(ledger.searched)
         )
         searches = [each for each in ledger.searched if not each.finished] + unstarted
-        return total + self._round(searches, len(searches), settings.epochs)
+        return total + self._round(searches, len(searches), settings.last_epoch)
 
     def _round(self, candidates: Sequence[Candidate], trials: int, epochs: int) -> float:
         if not candidates:

@@ -19,15 +19,19 @@ class LeftOut(Record):
     reason: str
 
 
-def list_candidates(settings: SelectSettings, classes: int) -> tuple[list[Candidate], list[LeftOut]]:
+def list_candidates(
+    settings: SelectSettings, classes: int, organs: int = 0
+) -> tuple[list[Candidate], list[LeftOut]]:
     admitted, left_out = [], []
     image = torch.zeros(1, 3, settings.image_size, settings.image_size)
     for depth in settings.depths:
-        network = build_network(settings.model, depth, classes).eval().requires_grad_(False)
+        network = build_network(settings.model, depth, classes, shape=settings.shape(organs))
+        path = network.eval().requires_grad_(False).paths()[-1]
         nodes = history([network(image.clone().requires_grad_())])
+        along_path = nodes if path is network else history([path(image.clone().requires_grad_())])
         candidate = Candidate(
             depth=depth,
-            layers=len(find_layers(network, nodes)),
+            layers=len(find_layers(path, along_path)),
             parameters=count_parameters(network),
             multiply_adds=sum(
                 node._saved_weight.numel() * torch.Size(node._input_metadata[0].shape[2:]).numel()

@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -15,9 +16,11 @@ from selector.settings import MOST_PROBE_IMAGES
 from selector.ssim import ssim_matrix
 from trainers.data.augment import to_unit_range
 from trainers.data.batches import in_order
+from trainers.data.framing import SCALES
 from trainers.data.labelled import LabelledImages
 from trainers.memory import ImagesAtOnce
-from trainers.models.network import normalise
+from trainers.models.network import Network, normalise
+from trainers.scales import centre_crop
 
 FEWEST_PROBE_IMAGES = 16
 IMAGES_AT_ONCE = 16
@@ -36,6 +39,10 @@ class Evidence:
     @property
     def curves(self) -> Tensor:
         return cut_curve(self.ssim)
+
+    @property
+    def mean_curve(self) -> list[float]:
+        return self.curves.mean(0).double().round(decimals=6).tolist()
 
     def first(self, layers: int) -> Self:
         """A layer's map depends on no later layer, so this is the evidence of a shallower cut."""
@@ -60,16 +67,23 @@ def probe_images(validation: LabelledImages, count: int | None, seed: int) -> La
 
 
 def gather_evidence(
-    model: nn.Module, images: LabelledImages, announce: Callable[[str], None] = warnings.warn
+    network: Network, images: LabelledImages, announce: Callable[[str], None] = warnings.warn
 ) -> Evidence:
-    def gather(at_once: int) -> Evidence:
+    """Of a network with two paths: the mean of their matrices, and the last one's maps."""
+
+    def along(path: nn.Module, at_once: int) -> Evidence:
         matrices: list[Tensor] = []
         for positions in in_order(len(images), at_once):
-            pixels_nhwc = torch.from_numpy(images.read(positions))
-            for maps in guided_maps_in_batches(model, normalise(to_unit_range(pixels_nhwc))):
+            images_nchw = to_unit_range(torch.from_numpy(images.read(positions)))
+            if network.multi_scale:
+                images_nchw = centre_crop(images_nchw, SCALES[0])
+            for maps in guided_maps_in_batches(path, normalise(images_nchw)):
                 if not matrices:
-                    photo, first_maps = pixels_nhwc[0].clone(), maps.pixels[0].to("cpu", copy=True)
+                    photo = (images_nchw[0].permute(1, 2, 0) * 255).round().byte()
+                    first_maps = maps.pixels[0].to("cpu", copy=True)
                 matrices.append(ssim_matrix(maps.pixels).cpu())
         return Evidence(maps.layers, torch.cat(matrices), photo, first_maps)
 
-    return ImagesAtOnce(IMAGES_AT_ONCE, announce).attempt(gather)
+    memory = ImagesAtOnce(IMAGES_AT_ONCE, announce)
+    by_path = [memory.attempt(partial(along, path)) for path in network.paths()]
+    return replace(by_path[-1], ssim=torch.stack([each.ssim for each in by_path]).mean(0))

@@ -14,9 +14,10 @@ from selector.settings import SelectSettings
 from selector.slots import Slot
 from selector.training import train_in_full
 from selector.workbench import Notice, Report, Workbench
+from trainers.data.material import Material
 from trainers.data.staging import fetch_dataset
 from trainers.errors import UserError
-from trainers.loop import PeerLost
+from trainers.workers import PeerLost
 
 OUTAGES = (OSError, BotoCoreError, ClientError, UserError)
 """A full disk says nothing about a depth. These halt the run, which can be resumed, and fail no candidate."""
@@ -33,7 +34,7 @@ class Job:
     settings: SelectSettings
     candidates: tuple[Candidate, ...]
     dataset: str
-    """The address of the prepared dataset."""
+    """The address of the prepared dataset. Any other sets in the settings are prepared ones too."""
     store: RunStore
     environment: dict[str, str] = field(default_factory=dict, repr=False)
     """May hold S3 keys. Here, unlike in Ray's runtime environment, they reach no log."""
@@ -66,7 +67,8 @@ class Job:
         if candidate.finished:
             yield candidate
             return
-        bench = Workbench(self.settings, fetch_dataset(self.dataset).splits(), self.store, slot)
+        splits = Material(fetch_dataset(self.dataset), self.settings).splits()
+        bench = Workbench(self.settings, splits, self.store, slot)
         if candidate.probe:
             stage = train_in_full(bench, candidate)
         elif self.settings.probe == "shared":

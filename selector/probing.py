@@ -3,20 +3,23 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 
 from selector.elbows import slopes
-from selector.evidence import Evidence, gather_evidence, probe_images
+from selector.evidence import Evidence
 from selector.records import Candidate, Probe
 from selector.workbench import Report, Workbench
 from trainers.loop import Step
 from trainers.models.every_depth import EveryDepth
+from trainers.models.network import Chain
 from trainers.recipes import Recipe
+from trainers.stages import GENERIC, ORGAN, PROBE, WHOLE
 
 WARM_UP_STEPS = 8
 RATE_SHARE = 0.5
-"""Of the peak rate of a recipe that has a schedule. A probe has no time to cool down."""
+"""Of the peak rate of a recipe that cools down, for which a probe has no time."""
 FIRST_LOOK = 64
 SETTLED_SLOPE = 0.0015
 
@@ -25,29 +28,30 @@ def probe(bench: Workbench, candidates: Sequence[Candidate], with_untrained: boo
     """Probe one candidate, or several at once through the deepest, which comes last."""
     deepest, shared = candidates[-1], len(candidates) > 1
     network = bench.network(deepest.depth)
-    model = EveryDepth(network) if shared else network
-    trainer = bench.trainer(model, shared_recipe(deepest.recipe) if shared else deepest.recipe)
-    images = probe_images(bench.splits.validation, bench.settings.probe_images, bench.settings.seed)
-    look = partial(gather_evidence, images=images, announce=bench.notices.append)
-
-    lesson = yield from bench.teach(
-        deepest.name,
-        trainer,
-        1,
-        lambda step, _: probe_rate(deepest.recipe, step),
-        Settling(partial(look, network)),
-    )
-    heads = bench.examine(model, int(lesson.last.number == lesson.last.of), lesson)
+    stages = (ORGAN, GENERIC) if bench.settings.staged else (WHOLE,)
+    recipe = shared_recipe(deepest.recipe) if shared else deepest.recipe
+    began = bench.clock()
+    for stage in stages:
+        model = EveryDepth(cast(Chain, network)) if shared else bench.part(network, stage)
+        lesson = yield from bench.teach(
+            deepest.name,
+            bench.trainer(model, recipe, stage),
+            1,
+            lambda step, _: probe_rate(recipe, step),
+            Settling(partial(bench.look, network)),
+        )
+    heads = bench.examine(model, int(lesson.last.number == lesson.last.of), replace(lesson, started=began))
     started = bench.clock()
-    evidence, untrained = look(network), None
-    if with_untrained:
-        untrained = look(bench.network(deepest.depth).to(bench.device)).curves.mean(0).tolist()
+    evidence = bench.look(network)
+    untrained = bench.look(bench.network(deepest.depth)).mean_curve if with_untrained else None
     seconds = bench.clock() - started
 
     # The deepest is stored last: once it has a record, so have the others.
     for candidate in candidates:
         own = evidence.first(candidate.layers)
-        epoch = heads[candidate.depth - 1 if shared else 0]
+        epoch = heads[candidate.depth - 1 if shared else 0].changed(
+            stage=PROBE if bench.settings.staged else WHOLE
+        )
         record = Probe(
             steps=lesson.last.number,
             steps_in_epoch=lesson.last.of,
@@ -59,7 +63,11 @@ def probe(bench: Workbench, candidates: Sequence[Candidate], with_untrained: boo
         probed = candidate.changed(
             probe=record, epochs=(epoch.changed(seconds=epoch.seconds / len(candidates)),)
         )
-        cut = model.copy_into(bench.network(candidate.depth)) if isinstance(model, EveryDepth) else network
+        cut = (
+            model.copy_into(bench.network(candidate.depth), candidate.depth)
+            if isinstance(model, EveryDepth)
+            else network
+        )
         yield bench.store.commit_probe(probed, cut.state_dict(), own.to_store())
 
 
@@ -69,7 +77,7 @@ def shared_recipe(recipe: Recipe) -> Recipe:
 
 
 def probe_rate(recipe: Recipe, step: int) -> float:
-    share = 1 if recipe.schedule == "constant" else RATE_SHARE
+    share = RATE_SHARE if recipe.schedule == "trapezoid" else 1
     return recipe.learning_rate * share * min(1, (step + 1) / WARM_UP_STEPS)
 
 

@@ -5,7 +5,10 @@ from typing import Any, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from trainers.background import Reliance
+from trainers.calibration import Calibration
 from trainers.recipes import Recipe
+from trainers.stages import CONTENDING, FINAL, WHOLE
 
 
 class Record(BaseModel):
@@ -24,8 +27,14 @@ class Scores(Record):
 class Epoch(Record):
     number: int
     """The probe is epoch 1, or epoch 0 if it ended before its epoch did."""
+    stage: str = WHOLE
+    learning_rate: float | None = None
+    """At its last step."""
     train_loss: float
     validation: Scores
+    """In HGO-CNN's organ stage, of the organs."""
+    curve: list[float] | None = None
+    """The cut curve, if this is one of `--curve-epochs`."""
     seconds: float
     power: float = 1
     """The CPUs, or the GPUs, that it had for those seconds."""
@@ -62,6 +71,22 @@ class Probe(Record):
         return np.mean(self.curves, axis=0)
 
 
+class Review(Record):
+    """What is measured of the best epoch when training ends, for the verdict and the report."""
+
+    training: Scores
+    """On a sample of the training images, unchanged."""
+    curve: list[float]
+    background: tuple[Reliance, ...]
+    """At the first epoch and the best, on a sample of the validation images."""
+    background_images: int
+    green_share: float
+    """Of those images' pixels."""
+    calibration: Calibration
+    calibration_error: tuple[float, float]
+    """On the test images, before and after calibration."""
+
+
 class Candidate(Record):
     depth: int
     layers: int
@@ -74,6 +99,7 @@ class Candidate(Record):
     epochs: tuple[Epoch, ...] = ()
     test: Scores | None = None
     """Measured when training ends, to be reported. No decision reads it."""
+    review: Review | None = None
     failure: str | None = None
 
     @property
@@ -96,7 +122,19 @@ class Candidate(Record):
 
     @property
     def best(self) -> Epoch:
-        return max(self.epochs, key=lambda epoch: epoch.merit)
+        contending = [epoch for epoch in self.epochs if epoch.stage in CONTENDING]
+        return max(contending or self.epochs[:1], key=lambda epoch: epoch.merit)
+
+    @property
+    def kept(self) -> Epoch:
+        """The epoch whose weights are the model: the best, unless a last fine-tuning followed."""
+        return self.epochs[-1] if self.epochs[-1].stage == FINAL else self.best
+
+    @property
+    def milestones(self) -> list[Epoch]:
+        """The epochs whose weights outlast the training."""
+        special = (self.epochs[0], self.best, self.kept)
+        return [epoch for epoch in self.epochs if epoch.curve or any(epoch is each for each in special)]
 
     @property
     def probe_compute(self) -> float:
@@ -114,4 +152,4 @@ class Candidate(Record):
         )
 
     def as_probed(self) -> Self:
-        return self.changed(epochs=self.epochs[:1], test=None)
+        return self.changed(epochs=self.epochs[:1], test=None, review=None)

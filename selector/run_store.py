@@ -1,11 +1,13 @@
 """A run's records and checkpoints, on disk or in S3.
 
 run.json                                     the plan
+pretrained.safetensors                       the weights that the probes start from, if not random
 depth-07/record.json                         written last, so it names only files that are whole
-depth-07/probe.safetensors                   weights after the probe, kept until the run ends
+depth-07/probe.safetensors                   weights after the probe
 depth-07/evidence.safetensors                SSIM matrix and maps
-depth-07/weights-0012.safetensors            of the best epoch and of the last
+depth-07/weights-0012.safetensors            of the best epoch, the last, and those of `--curve-epochs`
 depth-07/optimiser-0012.safetensors          of the last epoch
+depth-07/test.safetensors                    the answer for each test image, and its probability
 """
 
 import json
@@ -19,6 +21,7 @@ from trainers.formats import FORMAT, check_format, pack_tensors, unpack_tensors
 from trainers.store import Store
 
 Tensors = dict[str, Tensor]
+PRETRAINED = "pretrained.safetensors"
 SomeRecord = TypeVar("SomeRecord", bound=Record)
 
 
@@ -45,6 +48,13 @@ class RunStore:
         self.write(f"{candidate.name}/record.json", candidate)
         return candidate
 
+    def commit_pretrained(self, weights: Tensors) -> None:
+        self.files.write(PRETRAINED, pack_tensors(weights))
+
+    def commit_test(self, candidate: Candidate, answers: Tensors) -> Candidate:
+        self.files.write(f"{candidate.name}/test.safetensors", pack_tensors(answers))
+        return self.commit(candidate)
+
     def commit_probe(self, candidate: Candidate, weights: Tensors, evidence: Tensors) -> Candidate:
         self.files.write(f"{candidate.name}/evidence.safetensors", pack_tensors(evidence))
         self.files.write(_weights_file(candidate, candidate.epochs[0].number), pack_tensors(weights))
@@ -55,7 +65,7 @@ class RunStore:
         self.files.write(_weights_file(candidate, last), pack_tensors(weights))
         self.files.write(_optimiser_file(candidate), pack_tensors(optimiser))
         self.commit(candidate)
-        needed = [_weights_file(candidate, epoch.number) for epoch in (candidate.epochs[0], candidate.best)]
+        needed = [_weights_file(candidate, epoch.number) for epoch in candidate.milestones]
         self._prune(candidate, keep={*needed, _weights_file(candidate, last), _optimiser_file(candidate)})
         return candidate
 
@@ -69,11 +79,24 @@ class RunStore:
     def evidence(self, candidate: Candidate) -> Tensors:
         return self._tensors(f"{candidate.probe_name}/evidence.safetensors")
 
-    def keep_only_best(self, candidates: list[Candidate]) -> None:
-        """For when the run has ended: of all checkpoints, only each trained candidate's best stays."""
-        best = {_weights_file(each, each.best.number) for each in candidates if each.trained}
+    def pretrained(self) -> Tensors:
+        return self._tensors(PRETRAINED)
+
+    def test_answers(self, candidate: Candidate) -> Tensors:
+        """`predicted` and its calibrated `probability`, in the order of the test split."""
+        return self._tensors(f"{candidate.name}/test.safetensors")
+
+    def keep_only_milestones(self, candidates: list[Candidate]) -> None:
+        """For when the run has ended: of all checkpoints, only trained candidates' milestones stay."""
+        kept = {
+            _weights_file(each, epoch.number)
+            for each in candidates
+            if each.trained
+            for epoch in each.milestones
+        }
         for candidate in candidates:
-            self._prune(candidate, keep=best)
+            self._prune(candidate, keep=kept)
+        self.files.delete(PRETRAINED)
 
     def _prune(self, candidate: Candidate, keep: set[str]) -> None:
         folder = self.files / candidate.name

@@ -1,27 +1,22 @@
 """The settings of a depth selection."""
 
-from dataclasses import replace
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from trainers.data.settings import DataSettings
-from trainers.models.families import FAMILIES
-from trainers.recipes import RECIPES, Recipe
+from trainers.models.families import FAMILIES, find_model
 from trainers.settings import CommaSeparated
+from trainers.training_settings import TrainingSettings
 
 MOST_PROBE_IMAGES = 64
 
 
-class SelectSettings(DataSettings):
-    model: Literal["resnet50"] = Field(default="resnet50", description="The family of networks to cut.")
+class SelectSettings(TrainingSettings):
     depths: CommaSeparated[int] = Field(
-        default=(3, 5, 7, 10, 13, 16),
+        default=(),
         min_length=1,
-        description="Candidate depths, in blocks. 1-16 is a range.",
-    )
-    epochs: int = Field(
-        default=100, ge=1, le=10_000, description="Epochs for each winner, its probe included."
+        description="Candidate depths, in blocks; 1-16 is a range. By default the family's own: "
+        f"{','.join(map(str, FAMILIES['resnet50'].depths))} for resnet50.",
     )
     winners: int = Field(
         default=2, ge=1, description="How many candidates the elbow sends on to full training."
@@ -39,6 +34,10 @@ class SelectSettings(DataSettings):
         description="Validation images behind each curve. "
         f"By default one of each class, at least 16 and at most {MOST_PROBE_IMAGES}.",
     )
+    curve_epochs: CommaSeparated[int] = Field(
+        default=(),
+        description="Epochs after which to record the curve and keep the weights, beside first and best.",
+    )
     max_parameters: float | None = Field(
         default=None, ge=1, description="Leave out candidates with more parameters than this, such as 2e6."
     )
@@ -47,16 +46,6 @@ class SelectSettings(DataSettings):
         gt=0,
         description="Leave out candidates that take longer for one image on this machine's CPU.",
     )
-    recipe: Literal["modern", "paper"] = Field(
-        default="modern", description="How to train: our recipe or the paper's."
-    )
-    learning_rate: float | None = Field(
-        default=None, gt=0, description="Peak learning rate, instead of the recipe's."
-    )
-    batch_size: int | None = Field(
-        default=None, ge=2, description="Images a step on each worker, instead of the recipe's."
-    )
-    balance: bool = Field(default=False, description="Draw every class equally often in training.")
     search_trials: int = Field(
         default=0, ge=0, description="Extra full trainings in which Optuna searches the winners' recipe."
     )
@@ -73,32 +62,44 @@ class SelectSettings(DataSettings):
         default=1, ge=1, description="Workers that train each winner together, through Ray Train."
     )
 
-    @field_validator("depths", mode="before")
+    @model_validator(mode="before")
     @classmethod
-    def _expand_ranges(cls, depths: Any) -> Any:
+    def _depths_of_the_model(cls, given: dict[str, Any]) -> dict[str, Any]:
+        name = str(given.get("model", cls.model_fields["model"].default))
+        try:
+            family, depth = find_model(name)
+        except ValueError:
+            return given  # The field's own check says so.
+        if depth and [str(each) for each in cls._expand_ranges(given.get("depths", [depth]))] != [str(depth)]:
+            raise ValueError(f"{name} is {family} at depth {depth}. For other depths give --model {family}")
+        return {"depths": (depth,) if depth else FAMILIES[family].depths} | given
+
+    @field_validator("depths", "curve_epochs", mode="before")
+    @classmethod
+    def _expand_ranges(cls, numbers: Any) -> Any:
         expanded: list[Any] = []
-        for part in depths.split(",") if isinstance(depths, str) else depths:
+        for part in numbers.split(",") if isinstance(numbers, str) else numbers:
             first, _, last = str(part).strip().partition("-")
             is_range = first.isdecimal() and last.isdecimal() and int(first) <= int(last) < 1000
             expanded += range(int(first), int(last) + 1) if is_range else [part]
         return expanded
 
-    @field_validator("depths")
+    @field_validator("depths", "curve_epochs")
     @classmethod
-    def _shallowest_first(cls, depths: tuple[int, ...]) -> tuple[int, ...]:
-        return tuple(sorted(set(depths)))
+    def _in_order(cls, numbers: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(sorted(set(numbers)))
 
     @model_validator(mode="after")
-    def _depths_exist(self) -> Self:
-        family = FAMILIES[self.model]
+    def _can_be_done(self) -> Self:
+        family = self.family
         for depth in self.depths:
             if not 1 <= depth <= family.full_depth:
                 raise ValueError(
                     f"{family.title} cannot be cut at depth {depth}: "
-                    f"give --depths from 1 to {family.full_depth}, its number of blocks"
+                    f"give depths from 1 to {family.full_depth}, its number of blocks"
                 )
+        if not all(1 <= epoch <= self.last_epoch for epoch in self.curve_epochs):
+            raise ValueError(f"--curve-epochs must lie between 1 and {self.last_epoch}, the last epoch")
+        if self.probe == "shared" and family.multi_scale:
+            raise ValueError(f"{family.title} has no head for each block: leave out --probe shared")
         return self
-
-    def chosen_recipe(self) -> Recipe:
-        changes = self.model_dump(include={"learning_rate", "batch_size"}, exclude_none=True)
-        return replace(RECIPES[self.recipe], **changes)

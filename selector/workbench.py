@@ -4,24 +4,29 @@ import math
 import time
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+import torch
 from torch import nn
 
+from selector.evidence import Evidence, gather_evidence, probe_images
 from selector.records import Candidate, Epoch, Record, Scores
-from selector.run_store import RunStore
+from selector.run_store import RunStore, Tensors
 from selector.settings import SelectSettings
 from selector.slots import Slot
 from trainers.data.batches import Batches
-from trainers.data.labelled import Splits
+from trainers.data.labelled import LabelledImages, Splits
 from trainers.devices import CPU, best_device
 from trainers.evaluation import Answers, evaluate
-from trainers.loop import Step, Trainer, place_among_workers
+from trainers.loop import Step, Trainer
 from trainers.memory import ImagesAtOnce
 from trainers.models.families import build_network
 from trainers.models.network import Network
+from trainers.models.pretrained import start_from
 from trainers.recipes import Recipe
+from trainers.scales import on_framed_images
+from trainers.stages import FINAL, ORGAN, WHOLE
+from trainers.workers import place_among_workers
 
 SECONDS_BETWEEN_REPORTS = 3.0
 
@@ -65,22 +70,41 @@ class Workbench:
         self.device = best_device() if slot.gpus else CPU
         self._power = slot.power * place_among_workers()[1]
         self.notices: list[str] = []
-        self._at_once = ImagesAtOnce(settings.chosen_recipe().batch_size, self.notices.append)
+        self.at_once = ImagesAtOnce(settings.chosen_recipe().batch_size, self.notices.append)
         self._next_report = self.clock() + SECONDS_BETWEEN_REPORTS
+        self._on_device: dict[int, Batches] = {}
 
-    @cached_property
-    def _train(self) -> Batches:
-        return Batches(self.splits.train, self.device)
+    def batches(self, images: LabelledImages) -> Batches:
+        """Each split goes to the device once."""
+        if id(images) not in self._on_device:
+            self._on_device[id(images)] = Batches(images, self.device)
+        return self._on_device[id(images)]
 
-    @cached_property
-    def _validation(self) -> Batches:
-        return Batches(self.splits.validation, self.device)
+    def network(self, depth: int, weights: Tensors | None = None) -> Network:
+        """With the given weights, or else as it is before its probe."""
+        settings, shape = self.settings, self.settings.shape(len(self.splits.organs))
+        network = build_network(settings.model, depth, len(self.splits.classes), settings.seed, shape)
+        if weights:
+            network.load_state_dict(weights)
+        elif settings.starting_weights:
+            start_from(network, self.store.pretrained())
+        return network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def network(self, depth: int) -> Network:
-        return build_network(self.settings.model, depth, len(self.splits.classes), self.settings.seed)
+    def part(self, network: Network, stage: str) -> nn.Module:
+        """What a stage trains, ready for this run's images."""
+        part = network.for_stage(stage, pretrained=bool(self.settings.starting_weights))
+        return on_framed_images(part, network.multi_scale)
 
-    def trainer(self, model: nn.Module, recipe: Recipe) -> Trainer:
-        return Trainer(model, self._train, recipe, self.settings.seed, self.settings.balance, self._at_once)
+    def trainer(self, model: nn.Module, recipe: Recipe, stage: str = WHOLE) -> Trainer:
+        images = self._splits_of(stage).train
+        images = images.joined(self.splits.validation) if stage == FINAL else images
+        return Trainer(
+            model, self.batches(images), recipe, self.settings.seed, self.settings.balance, self.at_once
+        )
+
+    def look(self, network: Network) -> Evidence:
+        images = probe_images(self.splits.validation, self.settings.probe_images, self.settings.seed)
+        return gather_evidence(network, images, self.notices.append)
 
     def teach(
         self,
@@ -106,17 +130,19 @@ class Workbench:
                 break
         return Lesson(step, started)
 
-    def examine(self, model: nn.Module, number: int, lesson: Lesson) -> list[Epoch]:
+    def examine(self, model: nn.Module, number: int, lesson: Lesson, stage: str = WHOLE) -> list[Epoch]:
         """The epoch's record, for each of the model's heads."""
         train_loss = lesson.last.mean_loss()
-        heads = evaluate(model, self._validation, at_once=self._at_once)
+        heads = evaluate(model, self.batches(self._splits_of(stage).validation), at_once=self.at_once)
         if not all(math.isfinite(loss) for loss in (train_loss, *(answers.loss for answers in heads))):
             raise FloatingPointError(f"Training diverged in epoch {number}: the loss is not finite.")
         return [
             Epoch(
                 number=number,
+                stage=stage,
+                learning_rate=lesson.last.rate,
                 train_loss=train_loss,
-                validation=_scores(answers),
+                validation=scores_of(answers),
                 seconds=self.clock() - lesson.started,
                 power=self._power,
                 ended_at=time.time(),
@@ -125,9 +151,9 @@ class Workbench:
             for answers in heads
         ]
 
-    def test(self, model: nn.Module) -> Scores:
-        return _scores(evaluate(model, Batches(self.splits.test, self.device), True, self._at_once)[0])
+    def _splits_of(self, stage: str) -> Splits:
+        return self.splits.by_organ if stage == ORGAN and self.splits.by_organ else self.splits
 
 
-def _scores(answers: Answers) -> Scores:
+def scores_of(answers: Answers) -> Scores:
     return Scores(loss=answers.loss, accuracy=answers.accuracy, macro_f1=answers.macro_f1)

@@ -1,6 +1,6 @@
 """How well a network does on held-out images."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +24,10 @@ class Answers:
     predicted: np.ndarray
     truth: np.ndarray
     loss: float
+    confidence: np.ndarray
+    """The probability given to the predicted class."""
+    calibrated: np.ndarray
+    """The same at the temperature that was asked for."""
 
     @property
     def correct(self) -> np.ndarray:
@@ -46,20 +50,54 @@ class Answers:
 
 
 def evaluate(
-    model: nn.Module, batches: Batches, exact: bool = False, at_once: ImagesAtOnce | None = None
+    model: nn.Module,
+    batches: Batches,
+    exact: bool = False,
+    at_once: ImagesAtOnce | None = None,
+    temperature: float = 1,
 ) -> list[Answers]:
     """The answers of each of the model's heads. `exact` computes in 32 bits, as the saved model will."""
-    model.eval()
-    with torch.no_grad(), (full_precision if exact else mixed_precision)(batches.device):
-        answers = (at_once or ImagesAtOnce(BATCH)).attempt(lambda size: list(_answer(model, batches, size)))
-    predicted, losses = (torch.cat(parts).cpu().numpy() for parts in zip(*answers, strict=True))
+
+    def answer(logits: Tensor, labels: Tensor) -> tuple[Tensor, ...]:
+        logits_nch = torch.atleast_3d(logits)
+        confidences = ((logits_nch / each).softmax(1).amax(1) for each in (1, temperature))
+        return logits_nch.argmax(1), cross_entropy(logits_nch, labels), *confidences
+
+    predicted, losses, confidence, calibrated = (
+        each.T for each in _gather(model, batches, answer, exact, at_once)
+    )
     return [
-        Answers(predicted[:, head], batches.images.labels, float(losses[:, head].mean()))
-        for head in range(predicted.shape[1])
+        Answers(
+            predicted[head],
+            batches.images.labels,
+            float(losses[head].mean()),
+            confidence[head],
+            calibrated[head],
+        )
+        for head in range(len(predicted))
     ]
 
 
-def _answer(model: nn.Module, batches: Batches, size: int) -> Iterator[tuple[Tensor, Tensor]]:
-    for pixels_nhwc, labels in batches.read(in_order(len(batches.images), size)):
-        logits_nch = torch.atleast_3d(model(normalise(to_unit_range(pixels_nhwc))))
-        yield logits_nch.argmax(1), cross_entropy(logits_nch, labels)
+def exact_logits(model: nn.Module, batches: Batches, at_once: ImagesAtOnce | None = None) -> np.ndarray:
+    return _gather(model, batches, lambda logits, _: (logits,), True, at_once)[0]
+
+
+def _gather(
+    model: nn.Module,
+    batches: Batches,
+    keep: Callable[[Tensor, Tensor], tuple[Tensor, ...]],
+    exact: bool,
+    at_once: ImagesAtOnce | None,
+) -> list[np.ndarray]:
+    """What `keep` takes from each batch's logits and labels, joined."""
+
+    def run(size: int) -> list[tuple[Tensor, ...]]:
+        return [
+            keep(model(normalise(to_unit_range(pixels_nhwc))).float(), labels)
+            for pixels_nhwc, labels in batches.read(in_order(len(batches.images), size))
+        ]
+
+    model.eval()
+    with torch.no_grad(), (full_precision if exact else mixed_precision)(batches.device):
+        kept = (at_once or ImagesAtOnce(BATCH)).attempt(run)
+    return [torch.cat(parts).cpu().numpy() for parts in zip(*kept, strict=True)]

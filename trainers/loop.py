@@ -1,12 +1,13 @@
 """The one training loop: for probes and winners, on a CPU, a GPU or several workers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, distributed, nn
+from torch import Tensor, nn
 from torch.nn import functional
 
 from trainers.data.augment import DRAWS_PER_IMAGE, augment, to_unit_range
@@ -15,11 +16,8 @@ from trainers.devices import fast_dtype, mixed_precision, send
 from trainers.memory import SMALLEST, ImagesAtOnce
 from trainers.models.network import normalise
 from trainers.optimisers import make_optimisers
-from trainers.recipes import Recipe
-
-
-class PeerLost(Exception):
-    """Another worker of the same training has gone."""
+from trainers.recipes import Augmentation, Recipe
+from trainers.workers import average_among_workers, from_first_worker, place_among_workers
 
 
 @dataclass(frozen=True)
@@ -29,10 +27,18 @@ class Step:
     number: int
     of: int
     total_loss: Tensor
+    rate: float
 
     def mean_loss(self) -> float:
         """Waits for the device, so it is not for every step."""
         return self.total_loss.item() / self.number
+
+
+class Batch(NamedTuple):
+    pixels_nhwc: Tensor
+    labels: Tensor
+    draws: Tensor
+    weights: Tensor
 
 
 class Trainer:
@@ -55,22 +61,53 @@ class Trainer:
             images.device.type, enabled=fast_dtype(images.device) == torch.float16
         )
         self._rank, self._workers = place_among_workers()
+        # Each worker has gathered statistics of its own. Those of frozen layers would stay apart for good.
+        statistics = {name: each.cpu() for name, each in self.model.named_buffers()}
+        self.model.load_state_dict(from_first_worker(statistics), strict=False)
 
     def epoch(self, number: int, rate_at: Callable[[int, int], float]) -> Iterator[Step]:
         """Train, yielding after each step. `rate_at(step, steps)` is the learning rate, steps counted from 0."""
         random = np.random.default_rng([self._seed, number])
         batches = self._shuffle(random)
-        sizes = [len(batch) for batch in batches]
-        uniform = random.spawn(self._workers)[self._rank].uniform(-1, 1, (sum(sizes), DRAWS_PER_IMAGE))
-        draws = send(self._images.device, torch.from_numpy(uniform).float()).split(sizes)
+        changes: list[Augmentation | None] = [self._recipe.augmentation] * len(batches)
+        if self._recipe.augmentation.extra_batch_only:
+            changes = [*[None] * len(batches), self._recipe.augmentation]
+            batches.append(self._shuffle(random)[0])
+        draws, weights = self._draw(batches, random.spawn(self._workers)[self._rank])
         total_loss = torch.zeros((), device=self._images.device)
+        self._start_training()
         for step, (pixels_nhwc, labels) in enumerate(self._images.read(batches)):
             if not self.model.training:
-                self.model.train()
-            loss = self._at_once.attempt(partial(self._backpropagate, pixels_nhwc, labels, draws[step]))
-            total_loss = total_loss + self._average_among_workers(loss)
-            self._update(rate_at(step, len(batches)))
-            yield Step(step + 1, len(batches), total_loss)
+                self._start_training()
+            batch = Batch(pixels_nhwc, labels, draws[step], weights[step])
+            loss = self._at_once.attempt(partial(self._backpropagate, batch, changes[step]))
+            if self._workers > 1:
+                gradients = (weight.grad for weight in self.model.parameters() if weight.grad is not None)
+                average_among_workers([loss, *gradients])
+            total_loss = total_loss + loss
+            self._update(rate := rate_at(step, len(batches)))
+            yield Step(step + 1, len(batches), total_loss, rate)
+
+    def _start_training(self) -> None:
+        self.model.train()
+        for module in self.model.modules():
+            own = list(module.parameters(recurse=False))
+            if own and not any(weight.requires_grad for weight in own):
+                module.eval()  # A frozen batch norm keeps its statistics too.
+
+    def _draw(
+        self, batches: list[np.ndarray], random: np.random.Generator
+    ) -> tuple[Sequence[Tensor], Sequence[Tensor]]:
+        """For each batch, its images' random numbers and their weights in the loss, whose mean is 1."""
+        order, given = np.concatenate(batches), self._images.images.weights
+        uniform = random.uniform(-1, 1, (len(order), DRAWS_PER_IMAGE))
+        torch.manual_seed(random.integers(2**63))  # For dropout.
+        weights = np.ones(len(order)) if given is None else given[order] / given.mean()
+        sizes, device = [len(batch) for batch in batches], self._images.device
+        draws, shares = (
+            send(device, torch.from_numpy(each).float()).split(sizes) for each in (uniform, weights)
+        )
+        return draws, shares
 
     def _shuffle(self, random: np.random.Generator) -> list[np.ndarray]:
         """This worker's share of each batch. Batches are evened out, so that the last is not tiny."""
@@ -85,36 +122,22 @@ class Trainer:
         steps = min(-(-len(order) // (self._recipe.batch_size * self._workers)), len(order) // fewest)
         return [batch[self._rank :: self._workers] for batch in np.array_split(order, steps)]
 
-    def _backpropagate(self, pixels_nhwc: Tensor, labels: Tensor, draws: Tensor, at_once: int) -> Tensor:
+    def _backpropagate(self, batch: Batch, change: Augmentation | None, at_once: int) -> Tensor:
         """The batch's gradient, added up over as many pieces as memory requires."""
         self.model.zero_grad()
-        pieces = min(-(-len(labels) // at_once), len(labels) // SMALLEST)
-        total = torch.zeros((), device=labels.device)
-        for pixels, truth, draw in zip(
-            *(t.tensor_split(pieces) for t in (pixels_nhwc, labels, draws)), strict=True
-        ):
-            images_nchw = normalise(augment(to_unit_range(pixels), draw, self._recipe.augmentation))
-            with mixed_precision(labels.device):
+        count, device = len(batch.labels), batch.labels.device
+        pieces = min(-(-count // at_once), count // SMALLEST)
+        total = torch.zeros((), device=device)
+        for piece in map(Batch, *(each.tensor_split(pieces) for each in batch)):
+            images_nchw = to_unit_range(piece.pixels_nhwc)
+            images_nchw = normalise(augment(images_nchw, piece.draws, change) if change else images_nchw)
+            with mixed_precision(device):
                 logits = self.model(images_nchw)
-            loss = cross_entropy(logits, truth, self._recipe.label_smoothing).mean() * (
-                len(truth) / len(labels)
-            )
+            losses = cross_entropy(logits, piece.labels, self._recipe.label_smoothing)
+            loss = (losses.movedim(0, -1) * piece.weights).mean() * (len(piece.labels) / count)
             self._scaler.scale(loss).backward()
             total += loss.detach()
         return total
-
-    def _average_among_workers(self, loss: Tensor) -> Tensor:
-        """Averages the gradients too. Unlike DistributedDataParallel, it lets one worker retry in pieces."""
-        if self._workers > 1:
-            tensors = [loss, *(weight.grad for weight in self.model.parameters() if weight.grad is not None)]
-            flat = torch.cat([tensor.reshape(-1) for tensor in tensors]) / self._workers
-            try:
-                distributed.all_reduce(flat)
-            except RuntimeError as error:
-                raise PeerLost(str(error)) from error
-            for tensor, mean in zip(tensors, flat.split([tensor.numel() for tensor in tensors]), strict=True):
-                tensor.copy_(mean.view(tensor.shape))
-        return loss
 
     def _update(self, rate: float) -> None:
         for optimiser in self.optimisers:
@@ -128,9 +151,3 @@ def cross_entropy(logits: Tensor, labels: Tensor, smoothing: float = 0) -> Tenso
     """Each image's loss. `logits` is N×classes, or N×classes×heads for a network with several heads."""
     truth = labels if logits.ndim == 2 else labels[:, None].expand(-1, logits.shape[2])
     return functional.cross_entropy(logits.float(), truth, reduction="none", label_smoothing=smoothing)
-
-
-def place_among_workers() -> tuple[int, int]:
-    """This process's rank, and the number of processes that train the same network."""
-    together = distributed.is_available() and distributed.is_initialized()
-    return (distributed.get_rank(), distributed.get_world_size()) if together else (0, 1)

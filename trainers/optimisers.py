@@ -20,6 +20,11 @@ NORM_RATE = 2.0
 ADAMW_RATE = 0.5
 HEAD_WIDTH = 128
 """A head of this width learns at the recipe's rate."""
+EAGER_RATE = 10.0
+
+
+class Eager(nn.Sequential):
+    """New layers among trained ones. SGD gives them ten times the rate of the rest."""
 
 
 class Muon(Optimizer):
@@ -72,6 +77,15 @@ def orthogonalise(matrices: Tensor) -> Tensor:
 def make_optimisers(model: nn.Module, recipe: Recipe) -> list[Optimizer]:
     """Each parameter group has `rate`, its multiple of the schedule's learning rate."""
     weights = [weight for weight in model.parameters() if weight.requires_grad]
+    if recipe.optimiser == "sgd":
+        eager = {
+            id(weight) for part in model.modules() if isinstance(part, Eager) for weight in part.parameters()
+        }
+        by_rate: dict[float, list[Tensor]] = defaultdict(list)
+        for weight in weights:
+            by_rate[EAGER_RATE if id(weight) in eager else 1.0].append(weight)
+        rated = [{"params": alike, "rate": rate} for rate, alike in by_rate.items()]
+        return [torch.optim.SGD(rated, momentum=MOMENTUM, weight_decay=recipe.weight_decay, fused=True)]
     if recipe.optimiser == "adam":
         group = {"params": weights, "rate": 1.0, "weight_decay": recipe.weight_decay}
         return [torch.optim.AdamW([group], fused=True)]
@@ -81,9 +95,11 @@ def make_optimisers(model: nn.Module, recipe: Recipe) -> list[Optimizer]:
     groups = [
         {"params": [stem, *(weight for weight in weights if weight.ndim == 1)], "rate": NORM_RATE},
         # A head's inputs are all positive, so its logits move in proportion to its width.
-        *({"params": [head], "rate": HEAD_WIDTH / head.shape[1]} for head in heads),
+        *({"params": [head], "rate": recipe.head_rate * HEAD_WIDTH / head.shape[1]} for head in heads),
     ]
     adam = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0, fused=True)
+    if not hidden:
+        return [adam]
     if recipe.optimiser == "muon":
         return [Muon(hidden, {"rate": 1.0, "weight_decay": recipe.weight_decay}), adam]
     adam.add_param_group({"params": hidden, "rate": ADAMW_RATE, "weight_decay": recipe.weight_decay})

@@ -1,7 +1,7 @@
 """Command-line options, made from the settings' own definitions."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, Literal, get_args, get_origin
 
 import click
@@ -16,17 +16,28 @@ Command = Callable[..., Any]
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value on standard output.")
 
 
-def settings_options(kind: type[Settings], flags: bool = True) -> Callable[[Command], Command]:
-    """An option for each field; the command gets them checked, as `settings`. Without `flags`, each takes a value."""
+def settings_options(
+    kind: type[Settings],
+    flags: bool = True,
+    without: Collection[str] = (),
+    adjust: Callable[[dict[str, Any]], dict[str, Any]] = dict,
+) -> Callable[[Command], Command]:
+    """An option for each field; the command gets them checked, as `settings`. Without `flags`, each takes a value.
+
+    Fields `without` an option may be filled by an option of the command's own, or by `adjust`.
+    """
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def with_settings(**given: Any) -> Any:
-            values = {name: value for name in kind.model_fields if (value := given.pop(name)) is not None}
-            return command(settings=_checked(kind, values), **given)
+            values = {
+                name: value for name in kind.model_fields if (value := given.pop(name, None)) is not None
+            }
+            return command(settings=_checked(kind, adjust(values)), **given)
 
         for name, field in reversed(own_fields_first(kind).items()):
-            with_settings = _option(name, field, flags)(with_settings)  # type: ignore[assignment]
+            if name not in without:
+                with_settings = _option(name, field, flags)(with_settings)  # type: ignore[assignment]
         return with_settings
 
     return decorate
@@ -67,16 +78,20 @@ def as_arguments(settings: Settings) -> list[str]:
 def _option(name: str, field: FieldInfo, flags: bool) -> Callable[[Command], Command]:
     if field.annotation is bool and flags:
         return click.option(option_name(name), is_flag=True, default=None, help=field.description)
-    default = "" if field.default is None else f"  [default: {as_text(field.default)}]"
-    return click.option(
-        option_name(name), metavar=_placeholder(field.annotation), help=f"{field.description}{default}"
-    )
+    default = "" if field.default in (None, ()) else f"  [default: {as_text(field.default)}]"
+    look: dict[str, Any] = {
+        "metavar": _placeholder(field.annotation),
+        "help": f"{field.description}{default}",
+    }
+    if isinstance(extra := field.json_schema_extra, dict):
+        look |= {"metavar": "[TEXT]", "is_flag": False, "flag_value": extra["alone"]}
+    return click.option(option_name(name), **look)
 
 
 def _placeholder(annotation: Any) -> str:
     if get_origin(annotation) is Literal:
         return "|".join(get_args(annotation))
-    if get_origin(annotation) is tuple:
+    if "tuple[" in str(annotation):
         return "N,N,..."
     return "N" if {int, float} & {annotation, *get_args(annotation)} else "TEXT"
 

@@ -1,13 +1,18 @@
-"""The commands that train: select, audit and resume."""
+"""The commands that train: select, train, audit and resume."""
 
 import sys
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
+from typing import Any
 
 import click
 
 from deploy.cli.options import json_option, settings_options
 from deploy.settings import RunSettings
 from deploy.stopwatch import Stopwatch
+from trainers.errors import UserError
+from trainers.models.families import FAMILIES, find_model
+
+OF_SELECTING = ("depths", "winners", "strict", "probe", "max_parameters", "max_latency_ms")
 
 
 @click.command()
@@ -20,6 +25,32 @@ def select(dataset: str, settings: RunSettings, as_json: bool) -> None:
     DATASET is a known name (weedling, plantvillage, seedlings, demo), a folder, an archive, a label table or
     an s3:// address.
     """
+    start(dataset, settings, audit=False, as_json=as_json)
+
+
+def one_depth(given: dict[str, Any]) -> dict[str, Any]:
+    if not str(given.get("depths", 1)).strip().isdecimal():
+        raise UserError(
+            f"--depth {given['depths']}: give one number. `cutcurve select` chooses among several."
+        )
+    with suppress(ValueError):  # The settings' own check says so.
+        family, depth = find_model(given.get("model", RunSettings.model_fields["model"].default))
+        given = {"depths": [depth or FAMILIES[family].full_depth]} | given
+    return given
+
+
+depth_option = click.option(
+    "--depth", "--depths", "depths", metavar="N", help="Where to cut, in blocks. By default nowhere."
+)
+
+
+@click.command()
+@click.argument("dataset")
+@depth_option
+@settings_options(RunSettings, without=OF_SELECTING, adjust=one_depth)
+@json_option
+def train(dataset: str, settings: RunSettings, as_json: bool) -> None:
+    """Train one depth, with no search."""
     start(dataset, settings, audit=False, as_json=as_json)
 
 

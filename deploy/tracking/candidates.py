@@ -12,6 +12,7 @@ from selector.decision import Decision
 from selector.outcome import own_elbow, status
 from selector.records import Candidate, Probe
 from selector.run_store import RunStore
+from trainers.stages import ORGAN, WHOLE
 
 
 class CandidateRun:
@@ -29,8 +30,15 @@ class CandidateRun:
     def update(self, candidate: Candidate) -> None:
         for epoch in candidate.epochs[self._epochs_logged :]:
             scores = {f"validation_{name}": value for name, value in epoch.validation}
-            values = {"train_loss": epoch.train_loss, **scores, "epoch_seconds": epoch.seconds}
+            learning = {"train_loss": epoch.train_loss, **scores}
+            values = {"epoch_seconds": epoch.seconds, "learning_rate": epoch.learning_rate}
+            # The organs' accuracy must not pass for the species'.
+            values |= {} if epoch.stage == ORGAN else learning
+            if epoch.stage != WHOLE:
+                values |= {f"{epoch.stage}/{name}": value for name, value in learning.items()}
+                self.run.tags({"stage": epoch.stage})
             self.run.metrics(values, epoch.ended_at, epoch.number)
+            self.run.series(f"cut_curve_by_epoch/{epoch.number:04d}", epoch.curve or (), epoch.ended_at)
             self._epochs_logged += 1
         if candidate.probe and not candidate.search_trial and not self._probe_logged:
             self._log_probe(candidate, candidate.probe)

@@ -16,8 +16,9 @@ from PIL import Image
 
 import deploy
 import trainers
+from deploy.finished import FinishedRun
+from deploy.models import TRAINED_ON, WEIGHTS
 from deploy.tracking.runs import TrackedRun
-from trainers.classifier import Classifier
 
 NAME = "champion"
 NEEDS = ("mlflow", "numpy", "pandas", "pillow", "pillow-heif", "safetensors", "torch")
@@ -27,9 +28,9 @@ SIGNATURE = ModelSignature(
 )
 
 
-def log_champion(run: TrackedRun, classifier: Classifier) -> str:
+def log_champion(run: TrackedRun, finished: FinishedRun) -> str:
     """The model's URI. It carries the code that it runs on, and no pickle."""
-    client, card = run.client, classifier.card
+    client, card = run.client, finished.champion.card
     record = client.get_run(run.id)
     experiment = record.info.experiment_id
     # A run that was killed while logging has a model already.
@@ -39,12 +40,13 @@ def log_champion(run: TrackedRun, classifier: Classifier) -> str:
         earlier[0] if earlier else client.create_logged_model(experiment, NAME, run.id, params=parameters)
     )
     with tempfile.TemporaryDirectory(prefix="cutcurve-model-") as scratch:
-        weights, folder = Path(scratch, "model.safetensors"), Path(scratch, NAME)
-        classifier.save(weights)
+        weights, seen, folder = (Path(scratch, name) for name in (WEIGHTS, TRAINED_ON, NAME))
+        finished.champion.save(weights)
+        finished.material.seen().to_parquet(seen, index=False)
         mlflow.pyfunc.save_model(
             folder,
             python_model=str(Path(deploy.__file__).with_name("served_model.py")),
-            artifacts={"weights": str(weights)},
+            artifacts={"weights": str(weights), "trained_on": str(seen)},
             code_paths=[str(Path(trainers.__file__).parent)],
             signature=SIGNATURE,
             input_example=_example(),

@@ -2,13 +2,19 @@
 
 from mlflow.utils.mlflow_tags import MLFLOW_RUN_NOTE
 
+from deploy.finished import FinishedRun
 from deploy.summary import Summary
 from deploy.tracking.tracker import Tracker
 from selector import figures
-from selector.outcome import Outcome, reported
+from selector.outcome import reported
+from trainers.stages import CONTENDING
+
+EPOCHS = "epochs"
+"""The champion as it was at other epochs, for `diagnose`."""
 
 
-def log_conclusion(tracker: Tracker, outcome: Outcome, summary: Summary) -> None:
+def log_conclusion(tracker: Tracker, finished: FinishedRun, summary: Summary) -> None:
+    outcome = finished.outcome
     champion, parent = outcome.champion, tracker.parent
     for candidate in (*outcome.candidates, *outcome.searched):
         tracker.child(candidate).conclude(
@@ -29,6 +35,10 @@ def log_conclusion(tracker: Tracker, outcome: Outcome, summary: Summary) -> None
     parent.metrics(metrics, champion.epochs[-1].ended_at)
     parent.tags({MLFLOW_RUN_NOTE: "\n\n".join(summary.verdict)[:5000], "model_uri": summary.model_uri})
     with parent.artifacts() as folder:
+        (folder / EPOCHS).mkdir()
+        for epoch in champion.milestones:
+            if epoch is not champion.kept and epoch.stage in CONTENDING:
+                finished.champion_at(epoch).save(folder / EPOCHS / f"epoch-{epoch.number:04d}.safetensors")
         (folder / "summary.json").write_text(summary.as_json(), encoding="utf-8")
         (folder / "verdict.txt").write_text("\n\n".join(summary.verdict) + "\n", encoding="utf-8")
         figures.all_curves(outcome, tracker.subject).savefig(folder / "curves.png")

@@ -26,7 +26,7 @@ class TrackedRun:
         new = [
             Param(key, as_text(value))
             for key, value in values.items()
-            if key not in present and value is not None
+            if key not in present and value not in (None, ())
         ]
         self.client.log_batch(self.id, params=new)
 
@@ -45,7 +45,8 @@ class TrackedRun:
         points = [
             Metric(key, float(value), int(at * 1000) + step, step) for step, value in enumerate(values, 1)
         ]
-        self.client.log_batch(self.id, metrics=points)
+        if points:
+            self.client.log_batch(self.id, metrics=points)
 
     def dataset(self, census: Census) -> None:
         kind = "s3" if census.source.startswith("s3://") else "local"

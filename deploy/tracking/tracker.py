@@ -22,7 +22,10 @@ from trainers.data.dataset import Dataset
 from trainers.terminal import say
 
 STATE_TAG, NAME_TAG = "cutcurve.state", "cutcurve.candidate"
-SHARED_SETTINGS = {"model", "image_size", "epochs", "seed", "split", "recipe", "balance", "probe", "workers"}
+SHARED_SETTINGS = {
+    *("model", "pretrained", "width", "image_size", "epochs", "seed", "split"),
+    *("recipe", "balance", "train_fraction", "probe", "workers"),
+}
 
 
 class Tracker:

@@ -17,7 +17,7 @@ from selector.records import Candidate
 from selector.slots import Slot
 from selector.tuning.capacity import Capacity
 from selector.tuning.cluster import nodes_lost
-from trainers.loop import place_among_workers
+from trainers.workers import place_among_workers
 
 
 def train_together(ledger: Ledger, candidate: Candidate) -> None:

@@ -15,7 +15,9 @@ PAGES = [PROJECT / "README.md", *(PROJECT / "docs").rglob("*.md")]
 
 def options_table():
     def row(name, field):
-        default = "" if field.default is None or field.annotation is bool else f"`{as_text(field.default)}`"
+        default = (
+            "" if field.default in (None, ()) or field.annotation is bool else f"`{as_text(field.default)}`"
+        )
         return f"| `{option_name(name)}` | {default} | {field.description} |"
 
     return "\n".join(row(name, field) for name, field in own_fields_first(RunSettings).items())

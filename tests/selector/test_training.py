@@ -43,13 +43,14 @@ def test_old_checkpoints_are_pruned(tmp_path):
     assert {path.stem for path in folder.iterdir()} == {
         "record",
         "evidence",
+        "test",
         "probe",
         best,
         "weights-0005",
         "optimiser-0005",
     }
-    bench.store.keep_only_best([record])
-    assert {path.stem for path in folder.iterdir()} == {"record", "evidence", best}
+    bench.store.keep_only_milestones([record])
+    assert {path.stem for path in folder.iterdir()} == {"record", "evidence", "test", "probe", best}
 
 
 @pytest.mark.parametrize("writes_that_fit", [3, 4, 5])

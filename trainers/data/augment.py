@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from trainers.data.framing import CROP, SCALES, crop_size
 from trainers.recipes import Augmentation
 
 DRAWS_PER_IMAGE = 10
@@ -27,13 +28,18 @@ def _warp(images_nchw: Tensor, draws: Tensor, how: Augmentation) -> Tensor:
         angle = angle + (quarter * 2).floor() * (math.pi / 2)
     slant = shear * math.radians(how.shear_degrees)
     scale_y = 1 + zoom * how.zoom
+    shape, reach = list(images_nchw.shape), 2 * how.shift + torch.zeros_like(zoom)
+    if how.multi_scale:
+        choice = ((zoom + 1) * len(SCALES) / 2).floor().clamp(max=len(SCALES) - 1)
+        scale_y = sum(((choice == number) * CROP / scale for number, scale in enumerate(SCALES)), 0 * zoom)
+        shape[2:], reach = [crop_size(shape[3])] * 2, 1 - scale_y
     scale_x = scale_y.copysign(mirror)
     rows = (
-        (scale_x * angle.cos(), -scale_y * (angle + slant).sin(), shift_x * 2 * how.shift),
-        (scale_x * angle.sin(), scale_y * (angle + slant).cos(), shift_y * 2 * how.shift),
+        (scale_x * angle.cos(), -scale_y * (angle + slant).sin(), shift_x * reach),
+        (scale_x * angle.sin(), scale_y * (angle + slant).cos(), shift_y * reach),
     )
     matrices = torch.stack([torch.stack(row, dim=1) for row in rows], dim=1)
-    grid = functional.affine_grid(matrices, list(images_nchw.shape), align_corners=False)
+    grid = functional.affine_grid(matrices, shape, align_corners=False)
     return functional.grid_sample(images_nchw, grid, how.resampling, "reflection", align_corners=False)
 
 

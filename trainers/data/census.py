@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from pydantic import BaseModel, ConfigDict
 
+from trainers.data.framing import Framing, Resize
+
 SPLITS = TRAIN, VALIDATION, TEST = "train", "validation", "test"
 
 
@@ -21,6 +23,7 @@ class Census(BaseModel):
     source: str
     digest: str
     image_size: int
+    resize: Resize = "squash"
     synthetic: bool
     images: int
     classes: dict[str, int]
@@ -29,6 +32,10 @@ class Census(BaseModel):
     duplicates: list[list[str]]
     leaked: list[str]
     notes: list[str]
+
+    @property
+    def framing(self) -> Framing:
+        return Framing(self.image_size, self.resize)
 
 
 def some_of(names: Iterable[str], shown: int = 5) -> str:

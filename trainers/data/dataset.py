@@ -7,6 +7,7 @@ import pandas as pd
 from trainers.data import findings
 from trainers.data.census import SPLITS, Census, Skipped, some_of
 from trainers.data.fingerprints import fingerprint_files
+from trainers.data.framing import Framing
 from trainers.data.grouping import find_ties, join_groups
 from trainers.data.history import split_with_history
 from trainers.data.labels import unify_labels
@@ -23,17 +24,33 @@ from trainers.errors import UserError
 __all__ = ["Dataset", "open_dataset", "prepare_dataset"]
 
 DIGESTED = ["content", "label", "split", "leaked", "observation", "organ", "trusted"]
-COLUMNS = ["path", "label", "split", "group", "observation", "organ", "trusted", "leaked", "content", "row"]
+COLUMNS = [
+    "path",
+    "label",
+    "split",
+    "group",
+    "observation",
+    "organ",
+    "trusted",
+    "leaked",
+    "content",
+    "look",
+    "row",
+]
 
 
-def prepare_dataset(source: str, settings: DataSettings) -> Dataset:
-    """`source` is a known name, a folder, an archive, a label table, or an s3:// address."""
+def prepare_dataset(source: str, settings: DataSettings, framing: Framing | None = None) -> Dataset:
+    """`source` is a known name, a folder, an archive, a label table, or an s3:// address.
+
+    `framing` is that of the model that will see it, where that is not the one that `settings` describe.
+    """
+    framing = framing or settings.framing
     if is_prepared(source):
-        return _already_prepared(source, settings)
+        return _already_prepared(source, framing)
     place = locate(source, settings)
     listing = list_photos(place.path, settings)
     notes = listing.notes
-    photos, pixels, skipped = _decode(listing, settings, place.source)
+    photos, pixels, skipped = _decode(listing, settings, framing, place.source)
     photos = split_photos(photos, settings, place.source, notes)
     duplicates = findings.find_duplicates(photos, notes)
 
@@ -41,7 +58,8 @@ def prepare_dataset(source: str, settings: DataSettings) -> Dataset:
         name=place.name,
         source=place.source,
         digest=hash_rows(photos[DIGESTED].sort_values(DIGESTED)),
-        image_size=settings.image_size,
+        image_size=framing.side,
+        resize=framing.resize,
         synthetic=place.synthetic,
         images=len(photos),
         classes=photos["label"].value_counts().sort_index().to_dict(),
@@ -72,7 +90,7 @@ def split_photos(photos: pd.DataFrame, settings: DataSettings, source: str, note
 
 
 def _decode(
-    listing: Listing, settings: DataSettings, source: str
+    listing: Listing, settings: DataSettings, framing: Framing, source: str
 ) -> tuple[pd.DataFrame, Path, list[Skipped]]:
     """The usable photos, each with its content, look and row; their pixel file; and the others."""
     skipped = listing.skipped
@@ -88,17 +106,18 @@ def _decode(
     listing.photos.clear()
     listed["label"] = unify_labels(listed["label"], settings.label_case)
     photos = usable(listed.join(fingerprint_files(listing.root, listed["path"].tolist(), source)))
-    pixels, index = decode_files(listing.root, photos, settings.image_size, source)
+    pixels, index = decode_files(listing.root, photos, framing, source)
     photos = usable(photos.merge(index, on="content")).reset_index(drop=True)
     if lost := sorted(set(listed["label"].unique()) - set(photos["label"].unique())):
         listing.notes.append(f"No usable photo, so these classes are left out: {some_of(lost)}.")
     return photos, pixels, sorted(skipped, key=lambda file: file.path)
 
 
-def _already_prepared(address: str, settings: DataSettings) -> Dataset:
+def _already_prepared(address: str, framing: Framing) -> Dataset:
     dataset = fetch_dataset(address)
-    if (size := dataset.census.image_size) != settings.image_size:
+    if (prepared := dataset.census.framing) != framing:
         raise UserError(
-            f"{address} was prepared at {size} px. Use --image-size {size}, or give the original dataset."
+            f"{address} was prepared at {prepared}, not at {framing}. "
+            "Use the --image-size and --model that it was prepared for, or give the original dataset."
         )
     return dataset

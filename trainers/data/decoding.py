@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
+from trainers.data.framing import Resize
 from trainers.errors import UserError
 
 MAX_PIXELS = 200_000_000
@@ -26,8 +27,8 @@ class UnreadableImage(UserError):
     """The message is the reason alone; the caller knows which file it gave."""
 
 
-def decode_image(source: Path | bytes, size: int) -> np.ndarray:
-    """The photo upright, in RGB and squashed to a square: size×size×3 uint8."""
+def decode_image(source: Path | bytes, size: int, resize: Resize = "squash") -> np.ndarray:
+    """The photo upright, in RGB and as a square: size×size×3 uint8."""
     try:
         with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
             start = file.read(64)
@@ -39,7 +40,8 @@ def decode_image(source: Path | bytes, size: int) -> np.ndarray:
                 image.load()
                 with suppress(Exception):  # Damaged metadata is no reason to lose the photo.
                     ImageOps.exif_transpose(image, in_place=True)
-                return np.array(_to_rgb(image).resize((size, size), Image.Resampling.BILINEAR))
+                to_square = ImageOps.fit if resize == "crop" else Image.Image.resize
+                return np.array(to_square(_to_rgb(image), (size, size), Image.Resampling.BILINEAR))
     except (UnreadableImage, MemoryError):
         raise
     except UnidentifiedImageError:

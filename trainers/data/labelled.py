@@ -17,17 +17,29 @@ class Pixels(Protocol):
 
 @dataclass(frozen=True)
 class LabelledImages:
-    """Image i is `pixels[rows[i]]`, of class number `labels[i]`."""
+    """Image i is `pixels[rows[i]]`, of class number `labels[i]`, and counts `weights[i]` in the loss."""
 
     pixels: Pixels
     rows: np.ndarray
     labels: np.ndarray
+    weights: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def subset(self, positions: np.ndarray) -> Self:
-        return replace(self, rows=self.rows[positions], labels=self.labels[positions])
+        weights = None if self.weights is None else self.weights[positions]
+        return replace(self, rows=self.rows[positions], labels=self.labels[positions], weights=weights)
+
+    def sample(self, count: int, seed: int) -> Self:
+        """At most `count` of them, drawn evenly."""
+        return self.subset(np.sort(np.random.default_rng(seed).permutation(len(self))[:count]))
+
+    def joined(self, others: "LabelledImages") -> Self:
+        """`others` are rows of the same pixels, and count in full."""
+        weights = None if self.weights is None else np.append(self.weights, np.ones(len(others)))
+        rows, labels = np.append(self.rows, others.rows), np.append(self.labels, others.labels)
+        return replace(self, rows=rows, labels=labels, weights=weights)
 
     def read(self, positions: np.ndarray) -> np.ndarray:
         return self.pixels[self.rows[positions]]
@@ -39,3 +51,9 @@ class Splits:
     train: LabelledImages
     validation: LabelledImages
     test: LabelledImages
+    by_organ: "Splits | None" = None
+    """For HGO-CNN: the images whose organ is known, with organs for classes."""
+
+    @property
+    def organs(self) -> tuple[str, ...]:
+        return self.by_organ.classes if self.by_organ else ()

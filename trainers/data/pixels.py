@@ -13,6 +13,7 @@ import pandas as pd
 from trainers.data.cache import Entry, entries, key_of, require_space
 from trainers.data.decoding import UnreadableImage, decode_image
 from trainers.data.fingerprints import stamp_of
+from trainers.data.framing import Framing
 from trainers.data.parallel import map_in_threads
 from trainers.errors import UserError
 from trainers.terminal import say
@@ -55,27 +56,27 @@ class Reusable(NamedTuple):
     decoded: Decoded
 
 
-def decode_files(root: Path, files: pd.DataFrame, size: int, origin: str) -> tuple[Path, pd.DataFrame]:
+def decode_files(root: Path, files: pd.DataFrame, framing: Framing, origin: str) -> tuple[Path, pd.DataFrame]:
     """The pixel file for `files` (path, stamp, content), and the row, look and problem of each content."""
     distinct = files.drop_duplicates("content").sort_values("content", ignore_index=True)
-    entry = Entry("pixels", f"{key_of(distinct['content'].tolist())}-{size}px", origin)
-    folder = entry.built(lambda partial: _build(partial, root, distinct, size))
+    entry = Entry("pixels", f"{key_of(distinct['content'].tolist())}-{framing.key}", origin)
+    folder = entry.built(lambda partial: _build(partial, root, distinct, framing))
     return folder / PIXELS, pd.read_parquet(folder / INDEX)
 
 
-def _build(folder: Path, root: Path, files: pd.DataFrame, size: int) -> None:
-    row_bytes = size * size * 3
-    require_space(len(files) * row_bytes, f"Decoding {len(files):,} images at {size} px")
+def _build(folder: Path, root: Path, files: pd.DataFrame, framing: Framing) -> None:
+    row_bytes = framing.side**2 * 3
+    require_space(len(files) * row_bytes, f"Decoding {len(files):,} images at {framing}")
     paths, stamps, contents = (files[column].tolist() for column in ("path", "stamp", "content"))
-    reusable = _decoded_before(files["content"], size)
+    reusable = _decoded_before(files["content"], framing)
     if len(reusable) < len(files):
-        say(f"Decoding {len(files) - len(reusable):,} images at {size} px")
+        say(f"Decoding {len(files) - len(reusable):,} images at {framing}")
 
     def fill(row: int) -> Decoded:
         if old := reusable.get(contents[row]):
             image, decoded = old.pixels[np.array([old.row])], old.decoded
         else:
-            image, decoded = _decode(root / paths[row], stamps[row], size)
+            image, decoded = _decode(root / paths[row], stamps[row], framing)
         with (folder / PIXELS).open("r+b") as file:
             file.seek(row * row_bytes)
             file.write(image.data)
@@ -86,29 +87,29 @@ def _build(folder: Path, root: Path, files: pd.DataFrame, size: int) -> None:
     index.assign(content=files["content"], row=index.index).to_parquet(folder / INDEX)
 
 
-def _decode(path: Path, stamp: str, size: int) -> tuple[np.ndarray, Decoded]:
+def _decode(path: Path, stamp: str, framing: Framing) -> tuple[np.ndarray, Decoded]:
     try:
-        image = decode_image(path, size)
+        image = decode_image(path, framing.side, framing.resize)
         decoded = Decoded(look=hashlib.sha256(image.data).hexdigest()[:32])
     except UnreadableImage as error:
         # A fault of the disk or the network must not be remembered as a fault of the content.
         if getattr(error.__cause__, "errno", None) not in (None, errno.EINVAL):
             raise UserError(f"{path} could be read a moment ago, but not now: {error}. Run again.") from None
-        image, decoded = np.zeros((size, size, 3), np.uint8), Decoded(problem=str(error))
+        image, decoded = np.zeros((framing.side, framing.side, 3), np.uint8), Decoded(problem=str(error))
     if stamp_of(path.stat()) != stamp:
         raise UserError(f"{path} changed while it was being read. Run again when the copying is over.")
     return image, decoded
 
 
-def _decoded_before(contents: pd.Series, size: int) -> dict[str, Reusable]:
+def _decoded_before(contents: pd.Series, framing: Framing) -> dict[str, Reusable]:
     """Rows of other pixel files, so that adding a photo to a set decodes that photo alone."""
     reusable: dict[str, Reusable] = {}
     for entry in entries("pixels"):
-        if entry.name.endswith(f"-{size}px") and entry.folder.is_dir():
+        if entry.name.endswith(f"-{framing.key}") and entry.folder.is_dir():
             index = pd.read_parquet(entry.folder / INDEX)
             index = index[index["content"].isin(contents)]
             if len(index):
-                pixels = PixelFile(entry.folder / PIXELS, size)
+                pixels = PixelFile(entry.folder / PIXELS, framing.side)
                 for old in index.itertuples():
                     reusable[old.content] = Reusable(pixels, old.row, Decoded(old.look, old.problem))
                 contents = contents[~contents.isin(index["content"])]

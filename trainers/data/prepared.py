@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from trainers.data.cache import Entry, key_of
-from trainers.data.census import SPLITS, Census
+from trainers.data.census import TEST, TRAIN, VALIDATION, Census
 from trainers.data.labelled import LabelledImages, Splits
 from trainers.data.pixels import PIXELS, PixelFile
 from trainers.errors import UserError
@@ -27,7 +27,7 @@ class Dataset:
 
     @cached_property
     def manifest(self) -> pd.DataFrame:
-        """A photo a row: path, label, split, group, observation, organ, trusted, leaked, content, row."""
+        """A photo a row: path, label, split, group, observation, organ, trusted, leaked, content, look, row."""
         return pd.read_parquet(self.folder / MANIFEST)
 
     def photos(self, split: str) -> pd.DataFrame:
@@ -35,16 +35,19 @@ class Dataset:
         manifest = self.manifest
         return manifest[(manifest["split"] == split) & ~manifest["leaked"]].sort_values(["content", "label"])
 
+    @cached_property
+    def pixels(self) -> PixelFile:
+        return PixelFile(self.folder / PIXELS, self.census.image_size)
+
     def splits(self) -> Splits:
-        pixels = PixelFile(self.folder / PIXELS, self.census.image_size)
         classes = pd.Index(self.census.classes)
 
         def images(split: str) -> LabelledImages:
             photos = self.photos(split)
             labels = classes.get_indexer(photos["label"]).astype(np.int64)
-            return LabelledImages(pixels, photos["row"].to_numpy(np.int64, copy=True), labels)
+            return LabelledImages(self.pixels, photos["row"].to_numpy(np.int64, copy=True), labels)
 
-        return Splits(tuple(self.census.classes), *map(images, SPLITS))
+        return Splits(tuple(self.census.classes), images(TRAIN), images(VALIDATION), images(TEST))
 
 
 def open_dataset(folder: Path) -> Dataset:

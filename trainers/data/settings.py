@@ -7,12 +7,13 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
+from trainers.data.framing import Framing
 from trainers.settings import CommaSeparated, Settings
 
 
 class DataSettings(Settings):
     image_size: int = Field(
-        default=224, ge=32, le=1024, description="Side, in pixels, of the square that a photo is squashed to."
+        default=224, ge=32, le=1024, description="Side, in pixels, of the square that the network sees."
     )
     seed: int = Field(default=0, ge=0, lt=2**32, description="Seed of the split and of training.")
     split: CommaSeparated[float] = Field(
@@ -57,6 +58,10 @@ class DataSettings(Settings):
         default=200, gt=0, description="Refuse an archive that unpacks to more gigabytes than this."
     )
 
+    @property
+    def framing(self) -> Framing:
+        return Framing(self.image_size)
+
     @field_validator("split")
     @classmethod
     def _three_shares(cls, shares: tuple[float, ...]) -> tuple[float, ...]:
@@ -76,9 +81,13 @@ class DataSettings(Settings):
     @field_validator("keep_split", "data_root", "label_table")
     @classmethod
     def _anchored(cls, address: str | None) -> str | None:
-        """Recorded settings must mean the same when a run is resumed from another folder."""
-        if address and address != "none":
-            with suppress(OSError, RuntimeError):  # What is wrong with the path is told when it is opened.
-                if (path := Path(address).expanduser()).exists():
-                    return str(path.absolute())
-        return address
+        return anchored(address)
+
+
+def anchored(address: str | None) -> str | None:
+    """Recorded settings must mean the same when a run is resumed from another folder."""
+    if address and address != "none":
+        with suppress(OSError, RuntimeError):  # What is wrong with the path is told when it is opened.
+            if (path := Path(address).expanduser()).exists():
+                return str(path.absolute())
+    return address

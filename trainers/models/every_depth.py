@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor, nn
 
-from trainers.models.network import Network, pool
+from trainers.models.network import Chain, Network, pool
 
 
 class EveryDepth(nn.Module):
-    def __init__(self, deepest: Network) -> None:
+    def __init__(self, deepest: Chain) -> None:
         super().__init__()
         self.deepest = deepest
         early_heads = [nn.Linear(width, deepest.fc.out_features) for width in deepest.widths[:-1]]
@@ -25,9 +25,9 @@ class EveryDepth(nn.Module):
             logits.append(head(pool(features)))
         return torch.stack(logits, dim=2)
 
-    def copy_into(self, cut: Network) -> Network:
+    def copy_into(self, cut: Network, depth: int) -> Network:
         """Give a shallower cut of the same family its blocks' weights and its head's."""
-        head = self.heads[len(cut.widths) - 1].state_dict(prefix="fc.")
+        head = self.heads[depth - 1].state_dict(prefix="fc.")
         weights = self.deepest.state_dict() | head
         cut.load_state_dict({name: weights[name] for name in cut.state_dict()})
         return cut

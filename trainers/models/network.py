@@ -22,14 +22,34 @@ def pool(features_nchw: Tensor) -> Tensor:
 
 
 class Network(nn.Module):
-    """A stem, a row of blocks and a linear head. A shallower cut has the same names for the same weights."""
+    """From normalised images to logits. A shallower cut has the same names for the same weights."""
 
     fc: nn.Linear
+    """The last layer, with an output for each class."""
+    multi_scale = False
+    """Whether it takes crops of a larger image, at several scales."""
+
+    def paths(self) -> list[nn.Module]:
+        """The ways through it along which a cut curve is read."""
+        return [self]
+
+    def for_stage(self, stage: str, pretrained: bool) -> nn.Module:
+        """The part that a stage of training runs, with what it must not change frozen."""
+        return self
+
+    def pretrained_name(self, name: str) -> str | None:
+        """What pretrained weights call one of its own. None for one that always starts afresh."""
+        return None if name.startswith("fc.") else name
+
+
+class Chain(Network):
+    """A stem, a row of blocks, and a linear head on their average."""
+
     widths: list[int]
     """Channels after each block."""
 
     def stem(self, images_nchw: Tensor) -> Tensor:
-        raise NotImplementedError
+        return images_nchw
 
     def blocks(self) -> Iterator[nn.Module]:
         raise NotImplementedError

@@ -20,10 +20,10 @@ from trainers.data import pixels
 from tests.trainers.data.photos import prepare
 
 decode = pixels.decode_image
-def decode_or_die(path, size):
+def decode_or_die(path, *framing):
     if path.name == sys.argv[2]:
         os.kill(os.getpid(), signal.SIGKILL)
-    return decode(path, size)
+    return decode(path, *framing)
 pixels.decode_image = decode_or_die
 print(prepare(sys.argv[1]).folder)
 """
@@ -33,7 +33,7 @@ print(prepare(sys.argv[1]).folder)
 def decoded(monkeypatch):
     paths = []
     monkeypatch.setattr(
-        pixels, "decode_image", lambda path, size: paths.append(path) or decode_image(path, size)
+        pixels, "decode_image", lambda path, *framing: paths.append(path) or decode_image(path, *framing)
     )
     return paths
 
@@ -75,9 +75,9 @@ def test_a_changed_file_alone_is_decoded_though_its_size_and_time_are_the_same(
 
 
 def test_a_file_that_changes_during_the_build_leaves_no_cache(tmp_path, monkeypatch):
-    def overwrite(path, size):
+    def overwrite(path, *framing):
         path.write_bytes(photo("other", "BMP"))
-        return decode_image(path, size)
+        return decode_image(path, *framing)
 
     monkeypatch.setattr(pixels, "decode_image", overwrite)
     with pytest.raises(UserError, match="changed while"):

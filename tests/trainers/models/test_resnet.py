@@ -23,5 +23,5 @@ def test_each_head_of_a_shared_network_is_a_whole_cut():
     for head in shared.heads:
         torch.nn.init.normal_(head.weight)
     for depth in range(1, 5):
-        cut = shared.copy_into(build_network("resnet50", depth, 3, seed=9)).eval()
+        cut = shared.copy_into(build_network("resnet50", depth, 3, seed=9), depth).eval()
         torch.testing.assert_close(cut(images), shared(images)[:, :, depth - 1])
