@@ -1,7 +1,7 @@
 """A folder for each class: perhaps in a wrapper, with sub-folders, or split by the user."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container
+from collections.abc import Collection, Container
 from pathlib import Path
 
 from trainers.data.census import TRAIN, counted, some_of
@@ -16,16 +16,16 @@ WRAPPER_WORDS = {*SPLIT_NAMES, "augmented", "original", "resized", "masks", "dat
 WRAPPER_NAMES = {"images", "photos", "data", "raw"}
 
 
-def read_class_folders(root: Path, paths: list[str]) -> Listing:
-    listing = Listing(root)
+def read_class_folders(root: Path, paths: list[str], known: Collection[str] = ()) -> Listing:
+    listing, classes = Listing(root), set(map(_class_key, known))
     by_top: dict[str, Folders] = defaultdict(dict)
-    for path, folders in _unwrap({path: path.split("/")[:-1] for path in paths}).items():
+    for path, folders in _unwrap({path: path.split("/")[:-1] for path in paths}, classes).items():
         by_top[folders[0] if folders else ""][path] = folders
     splits = splits_among(by_top)
     split_folders = {top: {path: folders[1:] for path, folders in by_top.pop(top).items()} for top in splits}
     training = [top for top, split in splits.items() if split == TRAIN]
     for top in training:
-        _add(listing, _unwrap(split_folders.pop(top)), TRAIN)
+        _add(listing, _unwrap(split_folders.pop(top), classes), TRAIN)
     for top, photos in by_top.items():
         if training and top:
             listing.notes.append(
@@ -34,7 +34,7 @@ def read_class_folders(root: Path, paths: list[str]) -> Listing:
         else:
             _add(listing, photos, "")
 
-    classes = {_class_key(photo.label) for photo in listing.photos}
+    classes |= {_class_key(photo.label) for photo in listing.photos}
     for top, photos in split_folders.items():
         photos = _unwrap(photos, classes)
         if any(folders and _class_key(folders[0]) in classes for folders in photos.values()):

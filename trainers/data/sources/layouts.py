@@ -2,6 +2,7 @@
 
 import posixpath
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 
 from trainers.data.census import some_of
@@ -17,10 +18,10 @@ from trainers.data.sources.weedling import extends_weedling, group_by_day, is_we
 from trainers.errors import UserError
 
 
-def list_photos(path: Path, settings: DataSettings) -> Listing:
-    """`path` is a folder or a label table."""
+def list_photos(path: Path, settings: DataSettings, known: Collection[str] = ()) -> Listing:
+    """`path` is a folder or a label table. A class that is `known` already may be the only one here."""
     files = [] if path.is_file() else walk(path)
-    listing = _read_labels(path, files, settings)
+    listing = _read_labels(path, files, settings, known)
     # Wherever the labels come from, the photos are of the same plants.
     group_by_leaf(listing, files)
     group_by_day(listing)
@@ -28,7 +29,7 @@ def list_photos(path: Path, settings: DataSettings) -> Listing:
     return listing
 
 
-def _read_labels(path: Path, files: list[str], settings: DataSettings) -> Listing:
+def _read_labels(path: Path, files: list[str], settings: DataSettings, known: Collection[str]) -> Listing:
     if path.is_file():
         return read_tables([open_table(path, settings)], PhotoFinder(path.parent), settings)
     if settings.label_table and settings.label_table != "none":
@@ -43,21 +44,21 @@ def _read_labels(path: Path, files: list[str], settings: DataSettings) -> Listin
             else "Give a folder with a folder for each class"
         )
         raise UserError(f"There are no photos in {path}, which {holds}. {cure}.")
-    by_folder = listing = _read_plain(path, files, photos)
+    by_folder = listing = _read_plain(path, files, photos, known)
     if settings.label_table != "none":
         if is_clef(path, records := pair_with_records(photos, files)):
             listing = read_clef(path, photos, records)
         elif is_weedling(photos) and not extends_weedling(by_folder):
             listing = read_weedling(path, photos)
-    listing = apply_tables(listing, files, settings)
+    listing = apply_tables(listing, files, settings, known)
     if listing is by_folder and not settings.label_table:
         require_true_classes(listing)
     return listing
 
 
-def _read_plain(root: Path, files: list[str], photos: list[str]) -> Listing:
+def _read_plain(root: Path, files: list[str], photos: list[str], known: Collection[str]) -> Listing:
     notes: list[str] = []
-    listing = read_class_folders(root, colour_photos_only(photos, notes))
+    listing = read_class_folders(root, colour_photos_only(photos, notes), known)
     others = Counter(
         posixpath.splitext(file)[1].lower() or "no extension"
         for file in sorted(set(files) - set(photos))

@@ -1,6 +1,7 @@
 """Whether a table that lies in the dataset's folder is the one that labels it."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from trainers.data.census import counted, some_of
@@ -15,7 +16,9 @@ from trainers.errors import UserError
 CHOOSE = "name the right table with --label-table, or use --label-table none for class folders."
 
 
-def apply_tables(by_folder: Listing, files: list[str], settings: DataSettings) -> Listing:
+def apply_tables(
+    by_folder: Listing, files: list[str], settings: DataSettings, known: Collection[str] = ()
+) -> Listing:
     """A table in the folder gives the labels, unless the folders give others: then the user must say."""
     finder = PhotoFinder(by_folder.root)
     has_classes = len(by_folder.classes) > 1
@@ -23,7 +26,8 @@ def apply_tables(by_folder: Listing, files: list[str], settings: DataSettings) -
     labelled, unlabelled = [], []
     for sheet in sheets if settings.label_table != "none" else []:
         try:
-            if len(set(read_column(sheet, "label", settings))) > 1:
+            labels = set(read_column(sheet, "label", settings))
+            if len(labels) > 1 or not labels.isdisjoint(known):
                 labelled.append(sheet)
         except MissingColumn as error:
             failures.insert(0, error)
