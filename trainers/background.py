@@ -6,15 +6,17 @@ from typing import Self
 import numpy as np
 import torch
 from skimage.color import rgb2hsv
-from skimage.morphology import closing, footprint_rectangle, opening
+from skimage.morphology import remove_small_holes, remove_small_objects
 from torch import nn
 
 from trainers.data.batches import Batches
 from trainers.data.labelled import LabelledImages
 from trainers.evaluation import evaluate
 
-GREEN_HUES = (48 / 360, 170 / 360)
-LEAST_SATURATION, LEAST_VALUE = 0.15, 0.08
+GREEN_HUES = (48 / 360, 180 / 360)
+LEAST_SATURATION, LEAST_VALUE = 0.1, 0.08
+SPECK, PINHOLE = 0.001, 0.005
+"""Shares of the image, so that a photo has the same mask at any size."""
 
 
 def green_mask(image_hwc: np.ndarray) -> np.ndarray:
@@ -26,8 +28,9 @@ def green_mask(image_hwc: np.ndarray) -> np.ndarray:
         & (saturation >= LEAST_SATURATION)
         & (value >= LEAST_VALUE)
     )
-    speck = footprint_rectangle((1 + len(green) // 128,) * 2)
-    return closing(opening(green, speck), footprint_rectangle((3, 3)))
+    # By area, and not by an opening, which would also erase a blade of grass.
+    green = remove_small_objects(green, max_size=round(SPECK * green.size), connectivity=2)
+    return remove_small_holes(green, max_size=round(PINHOLE * green.size))
 
 
 @dataclass(frozen=True)
