@@ -3,9 +3,12 @@
 import math
 from collections.abc import Iterator
 
-from selector.elbows import CONFIDENCE, elbow
+from selector.diagnosis.fit import judge_fit
+from selector.diagnosis.reliance import describe_reliance
+from selector.elbows import CONFIDENCE, FEWEST_LAYERS, elbow
 from selector.outcome import Outcome, reported
 from selector.safety_net import clearly_beats
+from trainers.data.census import counted
 
 WIDEST_CLEAR_INTERVAL = 8
 """Layers: two of ResNet-50's blocks."""
@@ -13,7 +16,10 @@ WIDEST_CLEAR_INTERVAL = 8
 
 def verdict(outcome: Outcome, test_images: int) -> list[str]:
     """Paragraphs, the most important first."""
-    paragraphs = [_choice(outcome, test_images), _elbow(outcome), _rounds(outcome), _audit(outcome)]
+    on_depth = [_own_elbow(outcome)]
+    if _had_a_choice(outcome):
+        on_depth = [_elbow(outcome), _rounds(outcome), _audit(outcome)]
+    paragraphs = [_champion(outcome, test_images), *on_depth, _fit(outcome), _background(outcome)]
     failures = [
         f"{each.name} failed. {each.failure}"
         for each in (*outcome.candidates, *outcome.searched)
@@ -27,9 +33,14 @@ def has_clear_elbow(outcome: Outcome) -> bool:
     return None not in (outcome.decision.elbow, low, high) and high - low <= WIDEST_CLEAR_INTERVAL  # type: ignore[operator]
 
 
-def _choice(outcome: Outcome, test_images: int) -> Iterator[str]:
+def _had_a_choice(outcome: Outcome) -> bool:
+    return len(outcome.candidates) > 1
+
+
+def _champion(outcome: Outcome, test_images: int) -> Iterator[str]:
     champion, test = outcome.champion, reported(outcome.champion)
-    yield f"Use depth {champion.depth}: {champion.layers} layers and {champion.parameters:,} parameters."
+    opening = f"Use depth {champion.depth}:" if _had_a_choice(outcome) else f"Depth {champion.depth} has"
+    yield f"{opening} {counted(champion.layers, 'layer')} and {champion.parameters:,} parameters."
     low, high = wilson_interval(test.accuracy, test_images)
     yield (
         f"It gets {test.accuracy:.1%} of the {test_images:,} test images right "
@@ -54,14 +65,30 @@ def _elbow(outcome: Outcome) -> Iterator[str]:
         yield "There is no clear elbow: no cut curve was seen to flatten, so more layers may still help."
         yield f"That is why the deepest went on to train: {winners}."
         return
-    spread = f"layer {outcome.interval} in {CONFIDENCE:.0%} of resamples of the probe images"
+    spread = _spread(outcome)
     if has_clear_elbow(outcome):
         yield f"The cut curves flatten at layer {decision.elbow:g} ({spread}), which sent {winners} on to train."
     else:
         yield f"There is no clear elbow: it is at layer {decision.elbow:g}, but at {spread}."
         yield f"It sent {winners} on to train. More --probe-images would pin it down."
     if outcome.untrained_curve and (untrained := elbow(outcome.untrained_curve)):
-        yield f"An untrained network's curve flattens at layer {untrained}."
+        yield f"Before the probe, the deepest's curve flattened at layer {untrained}."
+
+
+def _own_elbow(outcome: Outcome) -> Iterator[str]:
+    layer = outcome.decision.elbow
+    if outcome.champion.layers < FEWEST_LAYERS:
+        yield "Its cut curve is too short to show an elbow."
+    elif layer is None:
+        yield "After the probe its cut curve was still rising at its end, so more layers may help."
+    elif has_clear_elbow(outcome):
+        yield f"After the probe its cut curve flattened at layer {layer:g} ({_spread(outcome)})."
+    else:
+        yield f"Its cut curve has no clear elbow: it is at layer {layer:g}, but at {_spread(outcome)}."
+
+
+def _spread(outcome: Outcome) -> str:
+    return f"layer {outcome.interval} in {CONFIDENCE:.0%} of resamples of the probe images"
 
 
 def _rounds(outcome: Outcome) -> Iterator[str]:
@@ -84,7 +111,7 @@ def _rounds(outcome: Outcome) -> Iterator[str]:
             f"On validation depth {champion.depth} scored {champion.best.validation.accuracy:.1%} and depth "
             f"{second.depth} {second.best.validation.accuracy:.1%}, a difference {margin} noise."
         )
-    elif len(outcome.candidates) > 1 and not outcome.rule.strict:
+    elif not outcome.rule.strict:
         yield "With one depth trained, the safety net had no neighbour to compare it with."
 
 
@@ -94,6 +121,25 @@ def _audit(outcome: Outcome) -> Iterator[str]:
         yield f"The selector picked depth {outcome.decision.champion},"
         yield f"with a regret of {100 * outcome.regret:.1f} points of test accuracy,"
         yield f"for {outcome.selector_compute / outcome.sweep_compute:.0%} of the full sweep's compute."
+
+
+def _fit(outcome: Outcome) -> Iterator[str]:
+    review, best = outcome.champion.review, outcome.champion.best
+    if review is None:
+        return
+    yield from judge_fit(
+        review.training.accuracy, best.validation.accuracy, len(best.marks), review.curve
+    ).sentences
+    (before, after), threshold = review.calibration_error, review.calibration.threshold
+    unsure = f"a prediction less likely than {threshold:.0%}" if threshold < 1 else "every prediction"
+    yield f"Its calibration error on test went from {before:.1%} to {after:.1%}, and {unsure} counts as unsure."
+
+
+def _background(outcome: Outcome) -> Iterator[str]:
+    if review := outcome.champion.review:
+        yield from describe_reliance(
+            review.background, review.background_images, review.green_share, outcome.rule.chance
+        )
 
 
 def wilson_interval(share: float, count: int, z: float = 1.96) -> tuple[float, float]:

@@ -1,0 +1,56 @@
+import re
+
+import pytest
+
+from selector.decision import Rule, decide
+from selector.outcome import Outcome
+from selector.records import Review, Scores
+from selector.verdict import verdict
+from tests.records import probed, trained
+from trainers.background import Reliance
+from trainers.calibration import Calibration
+
+REVIEW = Review(
+    training=Scores(loss=0, accuracy=1, macro_f1=1),
+    curve=[0.2, 0.3, 0.4],
+    background=(Reliance(1, 0.3, 0.2, 0.1), Reliance(2, 0.7, 0.3, 0.5)),
+    background_images=300,
+    green_share=0.4,
+    calibration=Calibration(1.5, 0.62),
+    calibration_error=(0.12, 0.03),
+)
+
+
+def words(depths, elbow=27, review=REVIEW):
+    candidates = [trained(probed(depth, elbow), 0.7).changed(review=review) for depth in depths]
+    rule = Rule(chance=0.1)
+    return " ".join(verdict(Outcome(candidates, [], rule, decide(candidates, rule)), 100))
+
+
+@pytest.mark.parametrize("depths", [[7], [5, 7]])
+def test_the_champions_review_is_told(depths):
+    told = words(depths)
+    for part in (
+        "overfit",
+        "a gap of 30.0 points",
+        "from 12.0% to 3.0%",
+        "than 62%",
+        "leans on the background",
+    ):
+        assert part in told
+
+
+def test_a_run_stored_without_a_review_still_has_a_verdict():
+    told = words([5, 7], review=None)
+    assert told.startswith("Use depth 5")
+    assert not re.search("overfit|calibration|green", told)
+
+
+@pytest.mark.parametrize(
+    ("depth", "elbow", "part"),
+    [(16, 27, "flattened at layer 27"), (7, None, "still rising"), (1, None, "too short")],
+)
+def test_one_candidate_is_described_and_not_chosen(depth, elbow, part):
+    told = words([depth], elbow)
+    assert part in told
+    assert not re.search("Use depth|sent|went on|deepest|choice|safety net", told)
