@@ -12,8 +12,7 @@ from rich.table import Column, Table
 from trainers.data.census import SPLITS, TEST, TRAIN, VALIDATION, counted
 from trainers.data.findings import class_counts
 from trainers.data.prepared import Dataset
-from trainers.data.sources.sheets import FORMULA
-from trainers.store import replacing
+from trainers.spreadsheets import write_csv
 from trainers.terminal import console
 
 MANIFEST, SKIPPED, DUPLICATES = "manifest.csv", "skipped.csv", "duplicates.csv"
@@ -54,26 +53,17 @@ def write_census(dataset: Dataset, folder: Path) -> None:
     census = dataset.census
     write_manifest(dataset, folder / MANIFEST)
     skipped = pd.DataFrame([(file.path, file.reason) for file in census.skipped], columns=["path", "reason"])
-    _write_csv(skipped, folder / SKIPPED)
+    write_csv(skipped, folder / SKIPPED)
     sets = {path: number for number, paths in enumerate(census.duplicates, start=1) for path in paths}
     copies = dataset.manifest[dataset.manifest["path"].isin(sets)]
     copies = copies.assign(set=copies["path"].map(sets)).sort_values(["set", "path"])
-    _write_csv(copies[["set", "path", "label", "split"]], folder / DUPLICATES)
+    write_csv(copies[["set", "path", "label", "split"]], folder / DUPLICATES)
     (folder / CENSUS).write_text(census.model_dump_json(indent=2), encoding="utf-8")
     _draw_contact_sheet(dataset, folder / CONTACT_SHEET)
 
 
 def write_manifest(dataset: Dataset, path: Path) -> None:
-    _write_csv(dataset.manifest.drop(columns=["look", "row"]), path)
-
-
-def _write_csv(table: pd.DataFrame, path: Path) -> None:
-    as_text = {
-        name: column.mask(column.str.match(FORMULA), "'" + column)
-        for name, column in table.select_dtypes("str").items()
-    }
-    with replacing(path) as partial:
-        table.assign(**as_text).to_csv(partial, index=False)
+    write_csv(dataset.manifest.drop(columns=["look", "row"]), path)
 
 
 def _printable(text: str) -> str:

@@ -3,12 +3,11 @@
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-
 from deploy.tracking.runs import TrackedRun
-from selector import figures
 from selector.curve import difference_curve
 from selector.decision import Decision
+from selector.figures.candidates import probe_curves
+from selector.figures.maps import map_strip, ssim_heat_map
 from selector.outcome import own_elbow, status
 from selector.records import Candidate, Probe
 from selector.run_store import RunStore
@@ -68,9 +67,11 @@ class CandidateRun:
         self.run.series("untrained_cut_curve", probe.untrained_curve or (), at)
         self.run.metrics({"elbow": own_elbow(candidate), "probe_steps": probe.steps}, at)
         evidence, title = self._store.evidence(candidate), f"Depth {candidate.depth} on {self._subject}"
+        charts = {
+            "curves": probe_curves(probe, own_elbow(candidate), title),
+            "ssim_matrix": ssim_heat_map(evidence["ssim"], probe.layer_names, title),
+            "maps": map_strip(evidence["photo"], evidence["maps"], probe.layer_names, title),
+        }
         with self.run.artifacts() as folder:
-            figures.candidate_curves(candidate, self._subject).savefig(folder / "curves.png")
-            figures.ssim_heat_map(evidence["ssim"], title).savefig(folder / "ssim_matrix.png")
-            figures.map_strip(evidence["photo"], evidence["maps"], title).savefig(folder / "maps.png")
-            header = ",".join(probe.layer_names)
-            np.savetxt(folder / "ssim_matrix.csv", evidence["ssim"], "%.6f", ",", header=header, comments="")
+            for name, chart in charts.items():
+                chart.save(folder, name, pdf=False)

@@ -5,7 +5,7 @@ from mlflow.utils.mlflow_tags import MLFLOW_RUN_NOTE
 from deploy.finished import FinishedRun
 from deploy.summary import Summary
 from deploy.tracking.tracker import Tracker
-from selector import figures
+from selector.figures.candidates import all_curves
 from selector.outcome import reported
 from trainers.stages import CONTENDING
 
@@ -41,8 +41,4 @@ def log_conclusion(tracker: Tracker, finished: FinishedRun, summary: Summary) ->
                 finished.champion_at(epoch).save(folder / EPOCHS / f"epoch-{epoch.number:04d}.safetensors")
         (folder / "summary.json").write_text(summary.as_json(), encoding="utf-8")
         (folder / "verdict.txt").write_text("\n\n".join(summary.verdict) + "\n", encoding="utf-8")
-        figures.all_curves(outcome, tracker.subject).savefig(folder / "curves.png")
-        if outcome.rule.audit:
-            figures.accuracy_against_size(outcome, tracker.subject).savefig(
-                folder / "accuracy_against_size.png"
-            )
+        all_curves(outcome, tracker.subject).save(folder, "curves")

@@ -1,0 +1,1 @@
+"""The method's figures. Each is a `Chart`: a drawing with its numbers."""
