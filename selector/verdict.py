@@ -80,7 +80,7 @@ def _own_elbow(outcome: Outcome) -> Iterator[str]:
     if outcome.champion.layers < FEWEST_LAYERS:
         yield "Its cut curve is too short to show an elbow."
     elif layer is None:
-        yield "After the probe its cut curve was still rising at its end, so more layers may help."
+        yield "After the probe its cut curve was still rising at its end, so no layer looks spare."
     elif has_clear_elbow(outcome):
         yield f"After the probe its cut curve flattened at layer {layer:g} ({_spread(outcome)})."
     else:

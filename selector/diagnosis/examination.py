@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from selector.decision import chance_of
-from selector.diagnosis.findings import ClassFindings, Curve, Findings
+from selector.diagnosis.findings import ClassFindings, Findings, MeanCurve
 from selector.diagnosis.fit import judge_fit
 from selector.elbows import elbow_interval
 from selector.evidence import IMAGES_AT_ONCE, Evidence, gather_evidence, probe_images
@@ -21,8 +21,6 @@ from trainers.evaluation import Answers, evaluate
 from trainers.models.network import Network
 from trainers.scales import on_framed_images
 from trainers.terminal import say
-
-EXAMPLE_MASKS = 8
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class Diagnosis:
     findings: Findings
     evidence: Evidence
     """Of the best epoch. Its one SSIM matrix is the mean over the images."""
-    examples: Segmented
+    segmented: Segmented
 
 
 def examine(subject: Subject, class_images: int, seed: int, device: torch.device = CPU) -> Diagnosis:
@@ -63,11 +61,13 @@ def examine(subject: Subject, class_images: int, seed: int, device: torch.device
     for epoch in sorted(subject.epochs):
         is_best = epoch == subject.best
         then = network if is_best else _on(device, subject.network_at(epoch))
-        by_epoch[epoch] = Curve.mean_of(curves[: len(probes)] if is_best else _look(then, probes, epoch)[1])
+        by_epoch[epoch] = MeanCurve.mean_of(
+            curves[: len(probes)] if is_best else _look(then, probes, epoch)[1]
+        )
         if is_best or not background:
             background[epoch] = segmented.reliance(on_framed_images(then, then.multi_scale), epoch, device)
 
-    overall, fit, training = Curve.mean_of(curves), None, None
+    overall, fit, training = MeanCurve.mean_of(curves), None, None
     if subject.training:
         training = subject.training.sample(TRAINING_IMAGES, seed)
         fit = judge_fit(
@@ -87,7 +87,7 @@ def examine(subject: Subject, class_images: int, seed: int, device: torch.device
         by_class={
             subject.classes[label]: ClassFindings(
                 validation_accuracy=correct[validation.labels == label].mean(),
-                curve=Curve.mean_of(curves[by_class.labels == label]),
+                curve=MeanCurve.mean_of(curves[by_class.labels == label]),
             )
             for label in np.unique(validation.labels)
         },
@@ -96,7 +96,7 @@ def examine(subject: Subject, class_images: int, seed: int, device: torch.device
         green_share=segmented.masks_nhw.mean(),
         chance=chance_of(segmented.labels),
     )
-    return Diagnosis(findings, evidence, Segmented.of(probes.subset(np.arange(len(probes))[:EXAMPLE_MASKS])))
+    return Diagnosis(findings, evidence, segmented)
 
 
 def _on(device: torch.device, network: Network) -> Network:

@@ -11,7 +11,7 @@ from selector.records import Record
 from trainers.background import Reliance
 
 
-class Curve(Record):
+class MeanCurve(Record):
     images: int
     cut: list[float]
     difference: list[float]
@@ -35,7 +35,7 @@ class Curve(Record):
 
 class ClassFindings(Record):
     validation_accuracy: float
-    curve: Curve
+    curve: MeanCurve
 
 
 class Findings(Record):
@@ -47,9 +47,9 @@ class Findings(Record):
     training_images: int
     validation_images: int
     validation_accuracy: float
-    curve: Curve
+    curve: MeanCurve
     elbow_interval: Interval
-    by_epoch: dict[int, Curve]
+    by_epoch: dict[int, MeanCurve]
     by_class: dict[str, ClassFindings]
     background: tuple[Reliance, ...]
     """At the first epoch that was kept, and at the model's own."""
@@ -69,7 +69,7 @@ class Findings(Record):
         if len(self.layers) < FEWEST_LAYERS:
             return "The curve is too short to show an elbow."
         if self.curve.elbow is None:
-            return "The curve is still rising at its end, so more layers may help."
+            return "The curve rises into its last layers, so no layer looks spare."
         return (
             f"The curve flattens at layer {self.curve.elbow} of {len(self.layers)} "
             f"(layer {self.elbow_interval} in {CONFIDENCE:.0%} of resamples of the images)."
