@@ -1,22 +1,22 @@
-"""From MODEL as the user gave it, an MLflow model URI or a run id, to the model."""
+"""From MODEL as the user gave it, an MLflow model URI, a run id or a model's folder, to the model."""
 
+import io
+import os
 import re
-import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-from mlflow.artifacts import download_artifacts
-from mlflow.models import Model
+import yaml
 
-from deploy.addresses import tracking_uri, without_password
-from deploy.tracking.server import TRACKING_FAILURES, connect
-from trainers.classifier import Classifier
+from trainers.classifier import WEIGHTS, Classifier
 from trainers.errors import UserError
-from trainers.s3 import share_endpoint
+from trainers.store import open_store
 
-WEIGHTS, TRAINED_ON = "model.safetensors", "trained_on.parquet"
-RUN_ID = re.compile(r"[0-9a-f]{32}")
+DESCRIPTION, TRAINED_ON = "MLmodel", "artifacts/trained_on.parquet"
+IN_MLFLOW = re.compile(r"(m-)?[0-9a-f]{32}|(models|runs|file|mlflow-artifacts):/.*")
+FORMS = "Give a run id, models:/NAME@champion, the model URI that a run printed, or a model's folder."
 
 
 @dataclass(frozen=True)
@@ -35,21 +35,33 @@ class StoredModel:
 
 
 def open_model(reference: str) -> StoredModel:
-    """None of the code that the model carries is run."""
-    if Path(reference).is_dir():
-        return _read(Path(reference), reference)
-    share_endpoint()
-    client = connect()
+    """None of the code that the model carries is run. MLflow and boto3 are imported only if they are needed."""
+    if reference and os.path.isdir(os.path.expanduser(reference)):  # noqa: PTH111, PTH112 (pathlib's can raise)
+        return read_model(reference, open_store(reference).read)
+    if reference.startswith("s3://"):
+        from trainers.s3 import check_access
+
+        check_access(reference, write=False)
+        return read_model(reference, open_store(reference).read)
+    if IN_MLFLOW.fullmatch(reference):
+        from deploy.tracking.lookup import find_model
+
+        with find_model(reference) as (uri, read):
+            return read_model(uri, read)
+    hint = " An exported file is for ONNX Runtime." * (Path(reference).suffix == ".onnx")
+    raise UserError(f"There is no model {reference}.{hint} {FORMS}")
+
+
+def read_model(uri: str, read: Callable[[str], bytes]) -> StoredModel:
     try:
-        uri = client.get_run(reference).data.tags["model_uri"] if RUN_ID.fullmatch(reference) else reference
-        with tempfile.TemporaryDirectory(prefix="cutcurve-model-") as scratch:
-            return _read(Path(download_artifacts(uri, dst_path=scratch)), uri)
-    except TRACKING_FAILURES:
-        raise UserError(f"There is no model {reference} in {without_password(tracking_uri())}.") from None
-
-
-def _read(folder: Path, uri: str) -> StoredModel:
-    files = folder / "artifacts"
-    return StoredModel(
-        uri, Model.load(folder).run_id, Classifier.load(files / WEIGHTS), pd.read_parquet(files / TRAINED_ON)
-    )
+        weights, trained_on, description = (read(name) for name in (WEIGHTS, TRAINED_ON, DESCRIPTION))
+    except (FileNotFoundError, NotADirectoryError):
+        raise UserError(f"{uri} holds no model that cutcurve made, or its files are gone. {FORMS}") from None
+    except OSError as error:
+        raise UserError(f"Cannot read the model {uri}: {error.strerror or error}.") from None
+    classifier = Classifier.from_bytes(weights, f"The model {uri}")
+    try:
+        run_id, photos = yaml.safe_load(description).get("run_id"), pd.read_parquet(io.BytesIO(trained_on))
+    except (yaml.YAMLError, AttributeError, ValueError, OSError):
+        raise UserError(f"The model {uri} is damaged. Restore it from a copy.") from None
+    return StoredModel(uri, run_id, classifier, photos)

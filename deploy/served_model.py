@@ -1,35 +1,43 @@
 """What `mlflow.pyfunc.load_model` and `mlflow models serve` run. A copy is stored with each model."""
 
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import pandas as pd
-from mlflow.models import set_model
-from mlflow.pyfunc import PythonModel, PythonModelContext
+from mlflow import MlflowException
 
-from trainers.classifier import Classifier
+from trainers.classifier import WEIGHTS, Classifier
+from trainers.data.decoding import UnreadableImage
 
 BATCH = 32
 
 
-class ServedModel(PythonModel):
-    # The signature says what goes in. MLflow would try to derive another from the annotations.
-    _skip_type_hint_validation = True
+class ServedModel:
+    def __init__(self, classifier: Classifier) -> None:
+        self.classifier = classifier
 
-    def load_context(self, context: PythonModelContext) -> None:
-        self.classifier = Classifier.load(Path(context.artifacts["weights"]))
+    def predict(self, photos: pd.DataFrame) -> pd.DataFrame:
+        """From a column `image` of photo files' bytes to each one's `label`, `probability` and `unsure`."""
+        card, files, rows = self.classifier.card, list(enumerate(photos["image"], 1)), []
+        for start in range(0, len(files), BATCH):
+            pixels_nhwc = np.stack([self._decode(*file) for file in files[start : start + BATCH]])
+            for row in self.classifier.probabilities_of_pixels(pixels_nhwc):
+                rows.append((card.classes[row.argmax()], float(row.max()), bool(card.is_unsure(row.max()))))
+        return pd.DataFrame(rows, index=photos.index, columns=["label", "probability", "unsure"])
 
-    def predict(
-        self, context: PythonModelContext, model_input: pd.DataFrame, params: Any = None
-    ) -> pd.DataFrame:
-        """From a column `image` of photo files' bytes to each one's `label` and `probability`."""
-        photos, classes = model_input["image"].tolist(), self.classifier.card.classes
-        rows = [
-            (classes[row.argmax()], float(row.max()))
-            for start in range(0, len(photos), BATCH)
-            for row in self.classifier.probabilities(photos[start : start + BATCH])
-        ]
-        return pd.DataFrame(rows, index=model_input.index, columns=["label", "probability"])
+    def get_raw_model(self) -> Classifier:
+        return self.classifier
+
+    def _decode(self, number: int, content: object) -> np.ndarray:
+        try:
+            if not isinstance(content, bytes | bytearray):
+                raise UnreadableImage("give the bytes of a photo's file, which JSON takes in base64")
+            return self.classifier.decode(bytes(content))
+        except UnreadableImage as error:
+            # The server answers this kind with status 400.
+            raise MlflowException.invalid_parameter_value(f"Image {number} is unusable: {error}.") from None
 
 
-set_model(ServedModel())
+def _load_pyfunc(folder: str) -> ServedModel:
+    """MLflow calls this by its name."""
+    return ServedModel(Classifier.load(Path(folder, WEIGHTS)))

@@ -4,7 +4,6 @@ import io
 import json
 import tempfile
 from dataclasses import asdict
-from importlib.metadata import version
 from pathlib import Path
 
 import mlflow.pyfunc
@@ -14,23 +13,35 @@ from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, Schema
 from PIL import Image
 
-import deploy
-import trainers
+from deploy import carried_code
 from deploy.finished import FinishedRun
-from deploy.models import TRAINED_ON, WEIGHTS
+from deploy.models import TRAINED_ON
 from deploy.tracking.runs import TrackedRun
+from trainers.classifier import WEIGHTS, Classifier
 
 NAME = "champion"
-NEEDS = ("mlflow", "numpy", "pandas", "pillow", "pillow-heif", "safetensors", "torch")
 SIGNATURE = ModelSignature(
     Schema([ColSpec("binary", "image")]),
-    Schema([ColSpec("string", "label"), ColSpec("double", "probability")]),
+    Schema([ColSpec("string", "label"), ColSpec("double", "probability"), ColSpec("boolean", "unsure")]),
 )
 
 
 def log_champion(run: TrackedRun, finished: FinishedRun) -> str:
-    """The model's URI. It carries the code that it runs on, and no pickle."""
-    client, card = run.client, finished.champion.card
+    """The model's URI."""
+    champion = finished.outcome.champion
+    if review := champion.review:
+        calibration = {
+            "calibration_error_before": review.calibration_error[0],
+            "calibration_error_after": review.calibration_error[1],
+            "temperature": review.calibration.temperature,
+            "unsure_below": review.calibration.threshold,
+        }
+        run.metrics(calibration, champion.epochs[-1].ended_at)
+    return log_model(run, finished.champion, finished.material.seen())
+
+
+def log_model(run: TrackedRun, classifier: Classifier, trained_on: pd.DataFrame) -> str:
+    client, card = run.client, classifier.card
     record = client.get_run(run.id)
     experiment = record.info.experiment_id
     # A run that was killed while logging has a model already.
@@ -39,26 +50,32 @@ def log_champion(run: TrackedRun, finished: FinishedRun) -> str:
     logged = (
         earlier[0] if earlier else client.create_logged_model(experiment, NAME, run.id, params=parameters)
     )
-    with tempfile.TemporaryDirectory(prefix="cutcurve-model-") as scratch:
-        weights, seen, folder = (Path(scratch, name) for name in (WEIGHTS, TRAINED_ON, NAME))
-        finished.champion.save(weights)
-        finished.material.seen().to_parquet(seen, index=False)
-        mlflow.pyfunc.save_model(
-            folder,
-            python_model=str(Path(deploy.__file__).with_name("served_model.py")),
-            artifacts={"weights": str(weights), "trained_on": str(seen)},
-            code_paths=[str(Path(trainers.__file__).parent)],
-            signature=SIGNATURE,
-            input_example=_example(),
-            metadata=json.loads(json.dumps(asdict(card))),
-            pip_requirements=[f"{package}=={version(package).partition('+')[0]}" for package in NEEDS],
-            mlflow_model=Model(run_id=run.id, model_id=logged.model_id),
-        )
-        client.log_model_artifacts(logged.model_id, str(folder))
+    with tempfile.TemporaryDirectory(prefix="cutcurve-model-") as folder:
+        write_model(Path(folder), classifier, trained_on, Model(run_id=run.id, model_id=logged.model_id))
+        client.log_model_artifacts(logged.model_id, folder)
     client.finalize_logged_model(logged.model_id, LoggedModelStatus.READY)
     if not (record.outputs and record.outputs.model_outputs):
         client.log_outputs(run.id, [LoggedModelOutput(logged.model_id, step=0)])
     return logged.model_uri
+
+
+def write_model(folder: Path, classifier: Classifier, trained_on: pd.DataFrame, origin: Model | None) -> None:
+    """It carries the code that it runs on, and no pickle."""
+    with tempfile.TemporaryDirectory(prefix="cutcurve-code-") as scratch:
+        package = carried_code.write_package(Path(scratch))
+        mlflow.pyfunc.save_model(
+            folder,
+            loader_module=f"{package.name}.{carried_code.LOADER}",
+            code_paths=[str(package)],
+            signature=SIGNATURE,
+            input_example=_example(),
+            metadata=json.loads(json.dumps(asdict(classifier.card))),
+            pip_requirements=carried_code.requirements(),
+            mlflow_model=origin,
+        )
+    (folder / WEIGHTS).parent.mkdir()
+    classifier.save(folder / WEIGHTS)
+    trained_on.to_parquet(folder / TRAINED_ON, index=False)
 
 
 def _example() -> pd.DataFrame:

@@ -19,16 +19,20 @@ TRACKING_FAILURES = (MlflowException, SQLAlchemyError, OSError)
 IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "5"}
 
 
-def connect() -> MlflowClient:
+def connect(create: bool = True) -> MlflowClient:
     """Fails within seconds on a wrong address. Later calls wait out an outage."""
     uri = tracking_uri()
+    if not create and (file := _sqlite_file(uri)) and not file.exists():
+        raise UserError(
+            f"There is no MLflow store at {file}. Go to the folder that you ran in, or set MLFLOW_TRACKING_URI."
+        )
     logging.getLogger("mlflow").setLevel(logging.ERROR)
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
     # MLflow would print a link to each run, with any password that the address holds.
     os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"
     mlflow.set_tracking_uri(uri)
     try:
-        with patch.dict(os.environ, IMPATIENT), _one_at_a_time(uri):
+        with patch.dict(os.environ, IMPATIENT), _one_at_a_time(uri) if create else nullcontext():
             client = MlflowClient(uri)
             client.search_experiments(max_results=1)
     except (*TRACKING_FAILURES, ImportError) as error:
@@ -41,9 +45,11 @@ def connect() -> MlflowClient:
 
 def _one_at_a_time(uri: str) -> AbstractContextManager[object]:
     """Two runs that both find an SQLite store empty would both create its tables."""
-    if not uri.startswith("sqlite:///"):
-        return nullcontext()
-    return FileLock(Path(uri.removeprefix("sqlite:///") + ".lock"))
+    return FileLock(f"{file}.lock") if (file := _sqlite_file(uri)) else nullcontext()
+
+
+def _sqlite_file(uri: str) -> Path | None:
+    return Path(uri.removeprefix("sqlite:///").partition("?")[0]) if uri.startswith("sqlite:///") else None
 
 
 def find_experiment(client: MlflowClient, name: str | None, storage: str | None) -> Experiment:

@@ -1,0 +1,67 @@
+"""Finds a model's files through MLflow."""
+
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from mlflow import MlflowClient, MlflowException
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+from deploy.addresses import tracking_uri, without_password
+from deploy.tracking.server import TRACKING_FAILURES, connect
+from trainers.errors import UserError
+from trainers.s3 import FAILURES, share_endpoint
+from trainers.terminal import say
+
+RUN = re.compile(r"(?:runs:/)?([0-9a-f]{32})(?:/champion)?/?")
+
+
+@contextmanager
+def find_model(reference: str) -> Iterator[tuple[str, Callable[[str], bytes]]]:
+    """The model's URI, and a function that reads one of its files."""
+    share_endpoint()
+    uri = f"models:/{reference}" if reference.startswith("m-") else reference
+    try:
+        if not uri.startswith("file:"):
+            client = connect(create=False)
+            uri = _model_of_run(client, run[1]) if (run := RUN.fullmatch(uri)) else uri
+        # An alias is looked up once, here, so that all the files are one version's.
+        files = get_artifact_repository(uri)
+    except TRACKING_FAILURES as error:
+        raise UserError(
+            f"There is no model {reference} in {without_password(tracking_uri())} ({_cause(error)}). "
+            "Give a run id, models:/NAME@champion or models:/NAME/VERSION; `cutcurve ui` lists them."
+        ) from None
+
+    def read(name: str) -> bytes:
+        try:
+            return Path(files.download_artifacts(name, scratch)).read_bytes()
+        except (MlflowException, *FAILURES) as error:
+            if re.search(r"No such|404|RESOURCE_DOES_NOT_EXIST|ensure that the path is correct", str(error)):
+                raise FileNotFoundError(name) from None
+            raise OSError(_cause(error)) from None
+
+    with tempfile.TemporaryDirectory(prefix="cutcurve-model-") as scratch:
+        yield uri, read
+
+
+def _model_of_run(client: MlflowClient, run_id: str) -> str:
+    run = client.get_run(run_id)
+    parent = client.get_parent_run(run_id) or run
+    if "model_uri" not in parent.data.tags:
+        if "cutcurve.state" not in parent.data.tags:
+            raise UserError(
+                f"Run {run_id} has no model of cutcurve's. Give the id of a run that trained one."
+            )
+        raise UserError(
+            f"Run {run_id} has no model yet. Wait for it to end, or go on with: cutcurve resume {parent.info.run_id}"
+        )
+    if parent is not run and "champion" not in run.data.tags:
+        say(f"Run {run_id} is {run.info.run_name}, which keeps no model. Using its selection's champion.")
+    return parent.data.tags["model_uri"]
+
+
+def _cause(error: Exception) -> str:
+    return " ".join(without_password(str(error)).split())[:300].rstrip(".")
