@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 WARM_UP = 0.05
 COOL_DOWN = 0.7
-PATIENCE = 3
+PATIENCE = 5
 """Epochs without a new best, after which validation accuracy has stalled."""
 
 
@@ -81,7 +81,7 @@ PAPER = Recipe(
 )
 RECIPES = {
     "modern": MODERN,
-    "finetune": replace(MODERN, optimiser="adamw", learning_rate=2e-3, head_rate=10, weight_decay=0.05),
+    "finetune": replace(MODERN, learning_rate=5e-3, head_rate=3, weight_decay=0.05),
     "paper": PAPER,
     "shallow paper": replace(PAPER, augmentation=replace(PAPER.augmentation, extra_batch_only=True)),
     "hgo paper": Recipe(

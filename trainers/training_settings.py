@@ -14,6 +14,8 @@ from trainers.settings import CommaSeparated
 from trainers.stages import FINAL, GENERIC, ORGAN, SPECIES, WHOLE, share_among_hgo_stages
 
 HGO_ONLY = ("fusion", "stage_epochs", "final_epochs", "organ_data")
+RATE_WITHOUT_BATCH_NORM = 0.25
+"""At the full rate, the ReLUs of a deep plain network die."""
 WEIGHTS_SUFFIXES = (".safetensors", ".pt", ".pth", ".bin", ".ckpt")
 
 
@@ -149,6 +151,8 @@ class TrainingSettings(DataSettings):
         if name == "paper" and (self.family.multi_scale or self.model == "shallow"):
             name = "hgo paper" if self.family.multi_scale else "shallow paper"
         recipe = RECIPES[name]
+        if recipe.optimiser == "muon" and not self.family.batch_norm:
+            recipe = replace(recipe, learning_rate=recipe.learning_rate * RATE_WITHOUT_BATCH_NORM)
         changes = self.model_dump(include={"learning_rate", "batch_size"}, exclude_none=True)
         augmentation = replace(recipe.augmentation, multi_scale=self.family.multi_scale)
         return replace(recipe, augmentation=augmentation, **changes)

@@ -30,6 +30,8 @@ class Family:
     """The default candidates."""
     imagenet: str | None
     """timm's name of its ImageNet weights."""
+    batch_norm: bool = True
+    """Whether every convolution has one."""
     multi_scale: ClassVar[bool] = False
 
     @property
@@ -59,7 +61,6 @@ class Plain(Family):
     stages: tuple[int, ...] = (2, 2, 3, 3, 3)
     channels: tuple[int, ...] = (64, 128, 256, 512, 512)
     depths: tuple[int, ...] = (4, 7, 10, 13)
-    batch_norm: bool = False
 
     def build(self, depth: int, classes: int, shape: Shape) -> "Network":
         from trainers.models.plain import PlainNetwork
@@ -85,7 +86,7 @@ class TwoPaths(Family):
         return Hgo(depth, classes, shape)
 
 
-VGG16 = Plain(title="VGG-16", imagenet="vgg16.tv_in1k")
+VGG16 = Plain(title="VGG-16", batch_norm=False, imagenet="vgg16.tv_in1k")
 FAMILIES: dict[str, Family] = {
     "resnet18": Residual(
         title="ResNet-18", stages=(2, 2, 2, 2), depths=(2, 3, 4, 6, 8), imagenet="resnet18.a1_in1k"
@@ -101,19 +102,24 @@ FAMILIES: dict[str, Family] = {
     ),
     "resnext50": Residual(title="ResNeXt-50", bottleneck=128, groups=32, imagenet="resnext50_32x4d.a1_in1k"),
     "vgg16": VGG16,
-    "vgg16_bn": Plain(title="VGG-16 with batch norm", batch_norm=True, imagenet="vgg16_bn.tv_in1k"),
+    "vgg16_bn": Plain(title="VGG-16 with batch norm", imagenet="vgg16_bn.tv_in1k"),
     # The paper gives these widths only in a supplement, so they are our own.
     "shallow": Plain(
         title="The shallow CNN",
         stages=(1, 2, 3, 3, 4),
         channels=(32, 48, 96, 192, 256),
         depths=(6, 8, 10, 13),
-        batch_norm=True,
         imagenet=None,
     ),
-    "hgo": TwoPaths(title="HGO-CNN", stages=VGG16.stages[2:], depths=(3, 6, 9), imagenet=VGG16.imagenet),
+    "hgo": TwoPaths(
+        title="HGO-CNN", batch_norm=False, stages=VGG16.stages[2:], depths=(3, 6, 9), imagenet=VGG16.imagenet
+    ),
     "vgg16_top": OnePath(
-        title="VGG-16 with its top", stages=VGG16.stages, depths=(13,), imagenet=VGG16.imagenet
+        title="VGG-16 with its top",
+        batch_norm=False,
+        stages=VGG16.stages,
+        depths=(13,),
+        imagenet=VGG16.imagenet,
     ),
 }
 ALIASES = {

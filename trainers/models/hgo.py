@@ -30,7 +30,7 @@ class Hgo(Network):
             unit(channels * (1 + self.concatenates), channels, 1, batch_norm=True),
             unit(channels, channels, 1, batch_norm=True),
         )
-        self.top = fully_connected(places, shape, batch_norm=True)
+        self.top = fully_connected(places, shape)
         self.fc = nn.Linear(scaled(FULLY_CONNECTED, shape.width), classes)
         self.organ_head = nn.Sequential(
             nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(channels, shape.organs)

@@ -13,17 +13,14 @@ POOLINGS = 5
 DROPOUT = 0.5
 
 
-def fully_connected(places: Sequence[Place], shape: Shape, batch_norm: bool) -> nn.Sequential:
+def fully_connected(places: Sequence[Place], shape: Shape) -> nn.Sequential:
     """Pooling and two hidden layers, after the convolutions at `places`. A cut makes up the poolings it lacks."""
     hidden, side = scaled(FULLY_CONNECTED, shape.width), shape.image_size // 2**POOLINGS
 
     def layer(inputs: int) -> nn.Sequential:
-        return named(
-            linear=nn.Linear(inputs, hidden),
-            norm=nn.BatchNorm1d(hidden) if batch_norm else None,
-            relu=nn.ReLU(inplace=True),
-            dropout=None if batch_norm else nn.Dropout(DROPOUT),
-        )
+        linear = nn.Linear(inputs, hidden)
+        nn.init.normal_(linear.weight, std=inputs**-0.5)
+        return named(linear=linear, relu=nn.ReLU(inplace=True), dropout=nn.Dropout(DROPOUT))
 
     return named(
         pool=nn.MaxPool2d(2 ** (POOLINGS - sum(place.after_pooling for place in places))),
@@ -40,7 +37,7 @@ class VggWithTop(Network):
         super().__init__()
         places = lay_out(VGG16, shape.width)[:depth]
         self.units = units(places)
-        self.top = fully_connected(places, shape, batch_norm=False)
+        self.top = fully_connected(places, shape)
         self.fc = nn.Linear(scaled(FULLY_CONNECTED, shape.width), classes)
         self._last_block = max((place.number for place in places if place.after_pooling), default=0)
 
