@@ -1,7 +1,6 @@
 """A dataset's census for people: on the terminal, and as files."""
 
 import re
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -89,6 +88,8 @@ def _draw_contact_sheet(dataset: Dataset, path: Path) -> None:
     from matplotlib.figure import Figure
     from PIL import Image
 
+    from selector.figures.style import class_label, legible
+
     splits, side, gap = dataset.splits(), 96, 3
     shown = splits.classes[:MOST_CLASSES]
     pitch = side + gap
@@ -106,11 +107,9 @@ def _draw_contact_sheet(dataset: Dataset, path: Path) -> None:
     axes = figure.add_axes((0, 0, 1, 1), frame_on=False)
     axes.imshow(sheet)
     axes.set_xticks(lefts[:-1], SPLITS, ha="left")
-    axes.set_yticks(np.arange(len(shown)) * pitch + side / 2, map(_printable, shown), parse_math=False)
+    axes.set_yticks(np.arange(len(shown)) * pitch + side / 2, map(class_label, shown, range(len(shown))))
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
     part = f", the first {len(shown)} of {len(splits.classes):,} classes" if shown != splits.classes else ""
-    title = f"{dataset.census.name} at {dataset.census.image_size} px{part}"
-    axes.set_title(_printable(title), loc="left", weight="bold", parse_math=False)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(path, bbox_inches="tight", pil_kwargs={"compress_level": 1})
+    title = f"{legible(dataset.census.name, 'The photos')} at {dataset.census.image_size} px{part}"
+    axes.set_title(title, loc="left", weight="bold")
+    figure.savefig(path, bbox_inches="tight", pil_kwargs={"compress_level": 1})

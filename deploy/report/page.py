@@ -16,7 +16,7 @@ from trainers.spreadsheets import write_csv
 from trainers.store import replacing
 
 FIGURES = "figures"
-MOST_ROWS = 2000
+MOST_ROWS = 1000
 PLAIN_FORMATS = {"i": ",", "f": ".3g"}
 LARGEST_PNG = 400_000
 """Bytes. A larger figure is one of photos or maps, and goes into the page as a JPEG."""

@@ -8,6 +8,7 @@ from selector.curve import difference_curve
 from selector.decision import Decision
 from selector.figures.candidates import probe_curves
 from selector.figures.maps import map_strip, ssim_heat_map
+from selector.figures.style import titled
 from selector.outcome import own_elbow, status
 from selector.records import Candidate, Probe
 from selector.run_store import RunStore
@@ -66,7 +67,7 @@ class CandidateRun:
         self.run.series("difference_curve", difference_curve(probe.curve).tolist(), at)
         self.run.series("untrained_cut_curve", probe.untrained_curve or (), at)
         self.run.metrics({"elbow": own_elbow(candidate), "probe_steps": probe.steps}, at)
-        evidence, title = self._store.evidence(candidate), f"Depth {candidate.depth} on {self._subject}"
+        evidence, title = self._store.evidence(candidate), titled(f"Depth {candidate.depth}", self._subject)
         charts = {
             "curves": probe_curves(probe, own_elbow(candidate), title),
             "ssim_matrix": ssim_heat_map(evidence["ssim"], probe.layer_names, title),

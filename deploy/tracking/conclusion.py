@@ -1,11 +1,11 @@
-"""What is logged once all is decided: the verdict, its figures and the champion."""
+"""What is logged once all is decided: the verdict, the report and the champion's other epochs."""
 
 from mlflow.utils.mlflow_tags import MLFLOW_RUN_NOTE
 
 from deploy.finished import FinishedRun
+from deploy.report.run_report import REPORT, run_report
 from deploy.summary import Summary
 from deploy.tracking.tracker import Tracker
-from selector.figures.candidates import all_curves
 from selector.outcome import reported
 from trainers.stages import CONTENDING
 
@@ -41,4 +41,4 @@ def log_conclusion(tracker: Tracker, finished: FinishedRun, summary: Summary) ->
                 finished.champion_at(epoch).save(folder / EPOCHS / f"epoch-{epoch.number:04d}.safetensors")
         (folder / "summary.json").write_text(summary.as_json(), encoding="utf-8")
         (folder / "verdict.txt").write_text("\n\n".join(summary.verdict) + "\n", encoding="utf-8")
-        all_curves(outcome, tracker.subject).save(folder, "curves")
+        run_report(finished, summary).save(folder / REPORT)

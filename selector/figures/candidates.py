@@ -10,7 +10,7 @@ from selector.figures.chart import Chart
 from selector.figures.curves import Curve, curve_panels
 from selector.figures.style import BLUE, GREY, ORANGE, new_figure, plain
 from selector.outcome import Outcome, reported
-from selector.records import Probe
+from selector.records import Candidate, Probe
 
 
 def probe_curves(probe: Probe, elbow: int | None, title: str) -> Chart:
@@ -27,6 +27,20 @@ def all_curves(outcome: Outcome, title: str) -> Chart:
             curves.append(Curve(f"depth {each.depth}" + " (champion)" * won, each.probe.curve, bold=won))
     curves += _before_the_probe(outcome.untrained_curve)
     return curve_panels(curves, title, outcome.decision.elbow, outcome.interval)
+
+
+def curves_by_epoch(candidate: Candidate) -> list[Curve]:
+    """After the probe, at `--curve-epochs`, and at the best epoch, which is bold."""
+    recorded = {epoch.number: epoch.curve for epoch in candidate.epochs if epoch.curve}
+    if candidate.review:
+        recorded[candidate.best.number] = candidate.review.curve
+    if candidate.probe:
+        recorded[candidate.epochs[0].number] = candidate.probe.curve.tolist()
+    names = {candidate.best.number: " (best)", candidate.epochs[0].number: " (probe)"}
+    return [
+        Curve(f"epoch {number}{names.get(number, '')}", curve, bold=number == candidate.best.number)
+        for number, curve in sorted(recorded.items())
+    ]
 
 
 def accuracy_against_size(outcome: Outcome, title: str) -> Chart:

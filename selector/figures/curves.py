@@ -14,7 +14,7 @@ from selector.elbows import CONFIDENCE, MIN_SLOPE, Interval
 from selector.figures.chart import Chart
 from selector.figures.style import GREY, ORANGE, legible, line_styles, new_figure, plain
 
-LEGEND_LETTERS = 110
+LEGEND_LETTERS = 124
 """As many as fit across the figure."""
 
 

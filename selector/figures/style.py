@@ -54,9 +54,18 @@ def legible(text: str, otherwise: str | None = None, longest: int = LONGEST_NAME
     return drawn.replace("$", r"\$")
 
 
+def titled(what: str, dataset: str) -> str:
+    """A title, which names the dataset if its letters can be drawn."""
+    return f"{what} on {dataset}" if legible(dataset, otherwise="") else what
+
+
 def class_label(name: str, position: int) -> str:
     """Classes are numbered from 1, as in the report's tables, which can show any name."""
-    return legible(name, otherwise=f"class {position + 1}")
+    label = legible(name, otherwise="")
+    if not label:
+        return f"class {position + 1}"
+    # Two long names may differ only in the part that is cut out.
+    return f"{label} ({position + 1})" if len(name) > LONGEST_NAME else label
 
 
 @cache
