@@ -25,6 +25,7 @@ from deploy.summary import Summary
 from deploy.time_left import TimeLeft
 from deploy.tracking.champion import log_champion
 from deploy.tracking.conclusion import log_conclusion
+from deploy.tracking.registry import register_champion
 from deploy.tracking.runs import TrackedRun
 from deploy.tracking.server import TRACKING_FAILURES
 from deploy.tracking.tracker import STATE_TAG, Tracker, never_left_running, open_parent
@@ -163,8 +164,9 @@ def _conclude(
     outcome = Outcome(ledger.candidates, ledger.searched, plan.rule, ledger.decision)
     finished = FinishedRun(plan, material, outcome, ledger.job.store)
     model_uri = log_champion(tracker.parent, finished)
+    registration = register_champion(tracker.parent, finished, model_uri)
     stopwatch.end("log")
-    summary = Summary.of(finished, tracker.parent.id, model_uri, stopwatch.seconds)
+    summary = Summary.of(finished, tracker.parent.id, model_uri, stopwatch.seconds, registration)
     log_conclusion(tracker, finished, summary)
     finished.store.keep_only_milestones(list(ledger.records.values()))
     return summary

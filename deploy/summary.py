@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from deploy.finished import FinishedRun
+from deploy.tracking.registry import Registration
 from selector.candidates import LeftOut
 from selector.outcome import Outcome, Status, own_elbow, reported, status
 from selector.records import Candidate, Record, Review
@@ -61,17 +62,26 @@ class Summary(Record):
     candidates: list[Row]
     left_out: tuple[LeftOut, ...]
     review: Review | None
+    registry: Registration | None
     verdict: list[str]
     seconds: dict[str, float]
     audit: Audit | None
 
     @classmethod
-    def of(cls, finished: FinishedRun, run_id: str, model_uri: str, seconds: dict[str, float]) -> Self:
+    def of(
+        cls,
+        finished: FinishedRun,
+        run_id: str,
+        model_uri: str,
+        seconds: dict[str, float],
+        registry: Registration | None = None,
+    ) -> Self:
         outcome, plan, dataset = finished.outcome, finished.plan, finished.material.dataset
         test, synthetic = reported(outcome.champion), dataset.census.synthetic
         words = verdict(outcome, len(dataset.photos("test")))
         words += [f"Depth {each.depth} was left out: {each.reason}." for each in plan.left_out]
         words += ["These images are synthetic: the figures say nothing about real plants."] * synthetic
+        words += [registry.note] if registry else []
         audit = None
         if plan.audit:
             saved = 1 - outcome.selector_compute / outcome.sweep_compute
@@ -88,6 +98,7 @@ class Summary(Record):
             candidates=[Row.of(each, outcome) for each in outcome.candidates],
             left_out=plan.left_out,
             review=outcome.champion.review,
+            registry=registry,
             verdict=words,
             seconds=seconds,
             audit=audit,

@@ -8,6 +8,8 @@ from scipy.special import log_softmax, softmax
 
 TEMPERATURES = (0.05, 20.0)
 BINS = 15
+ROUNDING = 1e-4
+"""More than a probability differs by between runtimes and batch sizes."""
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,7 @@ class Calibration:
     temperature: float
     """The logits are divided by it."""
     threshold: float
+    """A prediction with a lower probability is unsure."""
 
 
 def calibrate(logits_nc: np.ndarray, truth: np.ndarray) -> Calibration:
@@ -42,7 +45,11 @@ def fit_threshold(confidence: np.ndarray, correct: np.ndarray) -> float:
     errors = np.cumsum(~correct[order]) / np.arange(1, len(order) + 1)
     last_of_its_confidence = np.append(np.diff(confidence[order]) < 0, True)
     good_enough = np.flatnonzero((errors <= errors[-1] / 2) & last_of_its_confidence)
-    return float(confidence[order][good_enough[-1]]) if len(good_enough) else 1.0
+    if not len(good_enough):
+        return 1.0
+    # A little lower, so that the image which sets it is sure wherever the model runs.
+    last_sure, first_unsure = np.append(confidence[order], 0)[good_enough[-1] :][:2]
+    return float(np.float32(max(last_sure - ROUNDING, (last_sure + first_unsure) / 2)))
 
 
 def calibration_error(confidence: np.ndarray, correct: np.ndarray) -> float:

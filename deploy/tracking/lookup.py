@@ -10,7 +10,7 @@ from mlflow import MlflowClient, MlflowException
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from deploy.addresses import tracking_uri, without_password
-from deploy.tracking.server import TRACKING_FAILURES, connect
+from deploy.tracking.server import TRACKING_FAILURES, cause_of, connect
 from trainers.errors import UserError
 from trainers.s3 import FAILURES, share_endpoint
 from trainers.terminal import say
@@ -31,7 +31,7 @@ def find_model(reference: str) -> Iterator[tuple[str, Callable[[str], bytes]]]:
         files = get_artifact_repository(uri)
     except TRACKING_FAILURES as error:
         raise UserError(
-            f"There is no model {reference} in {without_password(tracking_uri())} ({_cause(error)}). "
+            f"There is no model {reference} in {without_password(tracking_uri())} ({cause_of(error)}). "
             "Give a run id, models:/NAME@champion or models:/NAME/VERSION; `cutcurve ui` lists them."
         ) from None
 
@@ -41,7 +41,7 @@ def find_model(reference: str) -> Iterator[tuple[str, Callable[[str], bytes]]]:
         except (MlflowException, *FAILURES) as error:
             if re.search(r"No such|404|RESOURCE_DOES_NOT_EXIST|ensure that the path is correct", str(error)):
                 raise FileNotFoundError(name) from None
-            raise OSError(_cause(error)) from None
+            raise OSError(cause_of(error)) from None
 
     with tempfile.TemporaryDirectory(prefix="cutcurve-model-") as scratch:
         yield uri, read
@@ -61,7 +61,3 @@ def _model_of_run(client: MlflowClient, run_id: str) -> str:
     if parent is not run and "champion" not in run.data.tags:
         say(f"Run {run_id} is {run.info.run_name}, which keeps no model. Using its selection's champion.")
     return parent.data.tags["model_uri"]
-
-
-def _cause(error: Exception) -> str:
-    return " ".join(without_password(str(error)).split())[:300].rstrip(".")

@@ -36,11 +36,14 @@ def connect(create: bool = True) -> MlflowClient:
             client = MlflowClient(uri)
             client.search_experiments(max_results=1)
     except (*TRACKING_FAILURES, ImportError) as error:
-        cause = without_password(str(error)).splitlines()[0][:300]
         raise UserError(
-            f"Cannot use the MLflow store at {without_password(uri)}. Check MLFLOW_TRACKING_URI. ({cause})"
+            f"Cannot use the MLflow store at {without_password(uri)}. Check MLFLOW_TRACKING_URI. ({cause_of(error)})"
         ) from None
     return client
+
+
+def cause_of(error: Exception) -> str:
+    return without_password(str(error)).strip().partition("\n")[0][:300].rstrip(".")
 
 
 def _one_at_a_time(uri: str) -> AbstractContextManager[object]:
