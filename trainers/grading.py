@@ -8,23 +8,8 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
+from trainers.observations import Average
 from trainers.ranking import Ranked, RankScores, likeliest, rank_of
-
-
-class Average:
-    """Of the probabilities of an observation's photos."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self._sum = np.zeros(1)
-
-    def add(self, probabilities: np.ndarray) -> None:
-        self.count += 1
-        self._sum = self._sum + probabilities
-
-    @property
-    def probabilities(self) -> np.ndarray:
-        return self._sum / self.count
 
 
 @dataclass(frozen=True)

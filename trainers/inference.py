@@ -6,12 +6,10 @@ its batch norm, the shortcut's sum and the ReLU are one pass, over weights that 
 
 import operator
 from copy import deepcopy
-from functools import reduce
 from typing import cast
 
 import torch
 from torch import Tensor, fx, nn
-from torch.nn import functional
 from torch.nn.utils import fuse_conv_bn_eval
 
 from trainers.classifier import Classifier
@@ -34,36 +32,22 @@ def for_inference(classifier: Classifier, device: torch.device) -> Classifier:
 class FusedConvolution(nn.Module):
     def __init__(self, layer: nn.Conv2d, relu: bool) -> None:
         super().__init__()
-        geometry = (layer.padding, layer.stride, layer.dilation, layer.groups)
-        weight = layer.weight.detach().contiguous(memory_format=torch.channels_last)
-        packed = torch.ops.mkldnn._reorder_convolution_weight(weight, *geometry)
-        self._layer, self._relu = (packed, layer.bias, *geometry), relu
+        self._weight = layer.weight.detach().contiguous(memory_format=torch.channels_last)
+        self._bias, self._relu = layer.bias, relu
+        self._geometry = (layer.padding, layer.stride, layer.dilation, layer.groups)
 
     def forward(self, features: Tensor, shortcut: Tensor | None = None) -> Tensor:
-        convolve = torch.ops.mkldnn._convolution_pointwise
+        onednn = torch.ops.mkldnn
+        if not (weight := self._weight).is_mkldnn:  # The best packing depends on the input's shape.
+            weight = self._weight = onednn._reorder_convolution_weight(
+                weight, *self._geometry, features.shape
+            )
+        convolve, layer = onednn._convolution_pointwise, (weight, self._bias, *self._geometry)
         if shortcut is None:
-            return convolve.default(features, *self._layer, "relu" if self._relu else "none", [], None)
+            return convolve.default(features, *layer, "relu" if self._relu else "none", [], None)
         return convolve.binary(
-            features, shortcut, *self._layer, "add", 1.0, "relu" if self._relu else None, [], None
+            features, shortcut, *layer, "add", 1.0, "relu" if self._relu else None, [], None
         )
-
-
-class MaxPool(nn.Module):
-    """Rows, then columns. torch's own also works out where each maximum was, which only training needs."""
-
-    def __init__(self, layer: nn.MaxPool2d) -> None:
-        super().__init__()
-        self.size, self.stride, self.padding = (
-            cast(int, each) for each in (layer.kernel_size, layer.stride, layer.padding)
-        )
-
-    def forward(self, features_nchw: Tensor) -> Tensor:
-        if self.padding:
-            features_nchw = functional.pad(features_nchw, [self.padding] * 4, value=-torch.inf)
-        for axis in (2, 3):
-            windows = features_nchw.unfold(axis, self.size, self.stride)
-            features_nchw = reduce(torch.maximum, windows.unbind(-1))
-        return features_nchw
 
 
 def _fold_batch_norms(network: fx.GraphModule) -> None:
@@ -88,9 +72,6 @@ def _fuse_for_cpu(network: fx.GraphModule) -> None:
             _absorb(node, relu)
         layer = cast(nn.Conv2d, network.get_submodule(str(node.target)))
         network.set_submodule(str(node.target), FusedConvolution(layer, relu is not None))
-    for node in _calls(network, nn.MaxPool2d):
-        pool = cast(nn.MaxPool2d, network.get_submodule(str(node.target)))
-        network.set_submodule(str(node.target), MaxPool(pool))
 
 
 def _calls(network: fx.GraphModule, kind: type[nn.Module]) -> list[fx.Node]:

@@ -57,14 +57,25 @@ def group_by_observation(listing: Listing) -> None:
 
 def _described(photo: Photo, fields: dict[str, str]) -> Photo:
     return photo._replace(
-        observation=fields.get("ObservationId") or fields.get("IndividualPlantId", ""),
+        observation=observation_in(fields),
         organ=photo.organ or fields.get("Content", "").lower(),
     )
 
 
-def _fields(record: Path) -> dict[str, str]:
+def observation_in(fields: dict[str, str]) -> str:
+    return fields.get("ObservationId") or fields.get("IndividualPlantId", "")
+
+
+def fields_of(record: bytes) -> dict[str, str]:
     try:
-        image = etree.fromstring(BARE_AMPERSAND.sub(b"&amp;", record.read_bytes()), PARSER)
-    except (OSError, etree.XMLSyntaxError):
+        image = etree.fromstring(BARE_AMPERSAND.sub(b"&amp;", record), PARSER)
+    except etree.XMLSyntaxError:
         return {}
     return {field.tag: (field.text or "").strip() for field in image}
+
+
+def _fields(record: Path) -> dict[str, str]:
+    try:
+        return fields_of(record.read_bytes())
+    except OSError:
+        return {}

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -101,23 +101,36 @@ def photos_among(files: list[str]) -> list[str]:
     ]
 
 
-def walk(root: Path) -> list[str]:
-    """The files at any depth that are not clutter, relative and sorted. Links are followed, but not in circles."""
-    return sorted(_walk(root, "", {root.resolve(), cache_root().resolve()}))
+def walk(root: Path, unlisted: Callable[[Path, str], object] | None = None) -> list[str]:
+    """The files at any depth that are not clutter, relative and sorted. Links are followed, but not in circles.
+
+    With `unlisted`, nothing stops it: that is told each folder that cannot be listed, and any name will do.
+    """
+
+    def below(folder: Path, prefix: str, closed: set[Path]) -> Iterator[str]:
+        try:
+            with os.scandir(folder) as scan:
+                children = [(child.name, _is_folder(child)) for child in scan if not is_clutter(child.name)]
+        except OSError as error:
+            if not unlisted:
+                raise UserError(
+                    f"Cannot list {folder}: {error.strerror}. Allow it, or move it away."
+                ) from error
+            unlisted(folder, str(error.strerror))
+            return
+        for name, is_folder in children:
+            if not unlisted and re.search("[\ud800-\udfff]", name):
+                raise UserError(
+                    f"The name {name!a} in {folder} is not UTF-8. Rename it, for instance with convmv."
+                )
+            if not is_folder:
+                yield prefix + name
+            elif (real := (folder / name).resolve()) not in closed:
+                yield from below(folder / name, f"{prefix}{name}/", closed | {real})
+
+    return sorted(below(root, "", {root.resolve(), cache_root().resolve()}))
 
 
-def _walk(folder: Path, prefix: str, closed: set[Path]) -> Iterator[str]:
-    try:
-        with os.scandir(folder) as scan:
-            children = [(child.name, child.is_dir()) for child in scan if not is_clutter(child.name)]
-    except OSError as error:
-        raise UserError(f"Cannot list {folder}: {error.strerror}. Allow it, or move it away.") from error
-    for name, is_folder in children:
-        if re.search("[\ud800-\udfff]", name):
-            raise UserError(
-                f"The name {name!a} in {folder} is not UTF-8. Rename it, for instance with convmv."
-            )
-        if not is_folder:
-            yield prefix + name
-        elif (real := (folder / name).resolve()) not in closed:
-            yield from _walk(folder / name, f"{prefix}{name}/", closed | {real})
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    """A link that leads nowhere counts as a file, and is named when it cannot be read."""
+    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()  # noqa: PTH112

@@ -51,7 +51,7 @@ def read_sheet(path: Path, headings: Container[str], sheet: str | None) -> Sheet
         cells = _read_workbook(path, headings, sheet) if is_workbook(path) else _read_text(path, headings)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
-    rows = {number: [_clean(cell) for cell in row] for number, row in enumerate(cells, start=1)}
+    rows = {number: [clean_cell(cell) for cell in row] for number, row in enumerate(cells, start=1)}
     rows = {number: row for number, row in rows.items() if any(row)}
     if not rows:
         raise UserError(f"{path} is empty. Give a table with a header, and a row for each photo.")
@@ -68,7 +68,7 @@ def read_sheet(path: Path, headings: Container[str], sheet: str | None) -> Sheet
     return Sheet(path, header, body)
 
 
-def _clean(cell: str) -> str:
+def clean_cell(cell: str) -> str:
     cell = cell.strip("\0\u200b\ufeff").strip()
     if cell in FORMULA_ERRORS:
         return ""

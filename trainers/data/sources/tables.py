@@ -4,6 +4,7 @@ import os
 import posixpath
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -42,21 +43,33 @@ class PhotoFinder:
         for exact in (table.parent / slashed, self.root / slashed, self.root / name):
             if os.path.isfile(exact):  # noqa: PTH113 - Path.is_file raises on an overlong name
                 return [os.path.relpath(exact, self.root)]
-        wanted = _comparable(slashed)
-        namesakes = self._by_stem.get(PHOTO_NAME.sub("", wanted.rpartition("/")[2]), [])
+        return self._namesakes.find(slashed)
+
+    @cached_property
+    def _namesakes(self) -> "Namesakes":
+        return Namesakes(walk(self.root))
+
+
+class Namesakes:
+    """Finds each photo whose path ends like a name, or the name like that path."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._by_stem = defaultdict(list)
+        for path in filter(is_photo, paths):
+            self._by_stem[_stem(path)].append(path)
+
+    def find(self, name: str) -> list[str]:
+        wanted = _comparable(name)
         return [
             path
-            for path in namesakes
+            for path in self._by_stem.get(_stem(name), [])
             if (found := _comparable(path if is_photo(name) else PHOTO_NAME.sub("", path))).endswith(wanted)
             or wanted.endswith(found)
         ]
 
-    @cached_property
-    def _by_stem(self) -> dict[str, list[str]]:
-        by_stem = defaultdict(list)
-        for path in filter(is_photo, walk(self.root)):
-            by_stem[PHOTO_NAME.sub("", _comparable(path).rpartition("/")[2])].append(path)
-        return by_stem
+
+def _stem(path: str) -> str:
+    return PHOTO_NAME.sub("", _comparable(path).rpartition("/")[2])
 
 
 def _comparable(path: str) -> str:
