@@ -26,7 +26,8 @@ HOW_FIT_IS_JUDGED = Note(
 
 def diagnosis_page(dataset: str, models: Sequence[ModelSummary], diagnoses: Sequence[Diagnosis]) -> Page:
     several = len(models) > 1
-    verdicts = [block for model in models for block in _verdict(model, several)]
+    verdicts: list[Block] = [f"{len(models)} models, each at its best epoch."] if several else []
+    verdicts += [block for model in models for block in _verdict(model, several)]
     sections = [Section("Verdict", [*verdicts, HOW_FIT_IS_JUDGED])]
     if several:
         sections.append(Section("Side by side", list(_side_by_side(models, dataset))))
@@ -70,14 +71,17 @@ def _side_by_side(models: Sequence[Findings], dataset: str) -> Iterator[Block]:
         for each in models
     ]
     yield _table(rows, "models")
-    chart = figures.curves_by_model(models, f"Cut curves on {dataset}")
-    yield Plot(
-        "curves-by-model", chart, "Each model at its best epoch, on validation images that none has seen."
-    )
+    if not (with_curves := [each for each in models if each.curve.cut]):
+        return
+    chart = figures.curves_by_model(with_curves, f"Cut curves on {dataset}")
+    yield Plot("curves-by-model", chart, "Each model at its best epoch, on the validation images.")
 
 
 def _curves(diagnosis: Diagnosis, prefix: str) -> Iterator[Block]:
     findings, name = diagnosis.findings, diagnosis.findings.name
+    if not findings.curve.cut:
+        yield "A network of one layer has nowhere to be cut."
+        return
     yield Plot(
         f"{prefix}curve",
         figures.overall_curve(findings, f"{name}: cut curve"),

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from selector.diagnosis.fit import Fit, start_and_climb
+from selector.diagnosis.fit import Fit, describe_climb, start_and_climb
 from selector.diagnosis.reliance import describe_reliance
 from selector.elbows import CONFIDENCE, FEWEST_LAYERS, Interval, elbow
 from selector.records import Record
@@ -59,11 +59,12 @@ class Findings(Record):
 
     @property
     def paragraphs(self) -> list[str]:
-        on_curve = [*(self.fit.sentences if self.fit else ()), self._on_elbow()]
+        finding = self.fit.finding if self.fit else []
+        on_curve = [*describe_climb(self.curve.start, self.curve.climb), self._on_elbow()]
         on_background = describe_reliance(
             self.background, self.background_images, self.green_share, self.chance
         )
-        return [" ".join(on_curve), " ".join(on_background)]
+        return [" ".join(each) for each in (finding, on_curve, on_background) if each]
 
     def _on_elbow(self) -> str:
         if len(self.layers) < FEWEST_LAYERS:

@@ -14,7 +14,7 @@ OVERFIT_GAP = 0.10
 UNDERFIT_BELOW = 0.90
 """Accuracy on the training images."""
 CLIMB_LAYERS = 10
-"""Every curve measured so far makes its steepest rise within these."""
+"""A fixed span, so that networks of different depths compare."""
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,7 @@ class Fit:
 
     @property
     def sentences(self) -> list[str]:
-        """The verdict, its cure if it needs one, and the curve."""
-        return [*self.finding, *self._curve()]
+        return [*self.finding, *describe_climb(self.curve_start, self.curve_climb)]
 
     @property
     def finding(self) -> list[str]:
@@ -48,13 +47,6 @@ class Fit:
             ]
         doubt = ["That gap is wide, but with so few validation images it may be chance."]
         return [f"The fit is balanced: the model scores {scores}.", *doubt * (self.gap >= OVERFIT_GAP)]
-
-    def _curve(self) -> list[str]:
-        if self.curve_start is None or self.curve_climb is None:
-            return []
-        return [
-            f"Its cut curve starts at {self.curve_start:.2f} and climbs {self.curve_climb:.3f} a layer at first."
-        ]
 
 
 def judge_fit(
@@ -77,3 +69,9 @@ def start_and_climb(curve: Sequence[float]) -> tuple[float, float] | tuple[None,
     if len(early) < 2:
         return None, None
     return early[0], (early[-1] - early[0]) / (len(early) - 1)
+
+
+def describe_climb(start: float | None, climb: float | None) -> list[str]:
+    if start is None or climb is None:
+        return []
+    return [f"Its cut curve starts at {start:.2f} and climbs {climb:.3f} a layer at first."]
