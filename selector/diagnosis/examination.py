@@ -12,7 +12,7 @@ from selector.diagnosis.fit import judge_fit
 from selector.elbows import elbow_interval
 from selector.evidence import IMAGES_AT_ONCE, Evidence, gather_evidence, probe_images
 from selector.review import BACKGROUND_IMAGES, TRAINING_IMAGES
-from trainers.background import Segmented
+from trainers.background import Reliance, Segmented
 from trainers.data.batches import Batches, in_order
 from trainers.data.labelled import LabelledImages
 from trainers.data.parallel import progress_bar
@@ -57,7 +57,8 @@ def examine(subject: Subject, class_images: int, seed: int, device: torch.device
     network = _on(device, subject.network_at(subject.best))
     evidence, curves = _look(network, by_class, subject.best)
     correct = _answers(network, validation, device).correct
-    by_epoch, background = {}, {}
+    by_epoch: dict[int, MeanCurve] = {}
+    background: dict[int, Reliance] = {}
     for epoch in sorted(subject.epochs):
         is_best = epoch == subject.best
         then = network if is_best else _on(device, subject.network_at(epoch))
