@@ -28,7 +28,7 @@ def tinted(count, seed=0, size=32):
 def make_bench(folder, settings, splits=None):
     splits = splits or Splits(("red", "green", "blue"), tinted(60), tinted(18, 1), tinted(18, 2))
     bench = Workbench(settings, splits, RunStore(open_store(str(folder))), Slot(1))
-    return bench, list_candidates(settings, len(splits.classes))[0]
+    return bench, list_candidates(settings, len(splits.classes), len(splits.organs))[0]
 
 
 def last(reports):

@@ -11,6 +11,7 @@ from tests.network import enter_loopback_only_namespace
 
 ISOLATED = enter_loopback_only_namespace()
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
+HUB_CACHE = os.environ.get("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
 HOME = Path(tempfile.mkdtemp(prefix="cutcurve-home-"))
 
 # Ray asks cloud metadata addresses which cloud it is on, unless this file exists.
@@ -20,6 +21,8 @@ for name in list(os.environ):
         del os.environ[name]
 os.environ.update(
     HOME=str(HOME),
+    HF_HOME=HUB_CACHE,
+    HF_HUB_OFFLINE="1",
     RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
     RAY_USAGE_STATS_ENABLED="0",
     RAY_USAGE_STATS_REPORT_URL="http://127.0.0.1:9/",
@@ -43,6 +46,12 @@ def real_data():
     if not REAL_DATA.is_dir():
         pytest.skip("the real photos are not beside this checkout, in ../shared/data")
     return REAL_DATA
+
+
+@pytest.fixture(scope="session")
+def hub_weights():
+    if not list(Path(HUB_CACHE).glob("hub/models--timm--resnet18.a1_in1k/snapshots/*/*")):
+        pytest.skip("timm/resnet18.a1_in1k has not been downloaded, and tests stay off the network")
 
 
 @pytest.fixture(scope="session")

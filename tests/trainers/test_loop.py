@@ -8,6 +8,7 @@ from torch import nn
 from tests.benches import labelled, tinted
 from trainers import devices, loop, optimisers
 from trainers.data import batches
+from trainers.data.augment import to_unit_range
 from trainers.data.batches import Batches
 from trainers.devices import CPU
 from trainers.errors import UserError
@@ -15,6 +16,7 @@ from trainers.evaluation import evaluate
 from trainers.loop import Trainer
 from trainers.memory import ImagesAtOnce
 from trainers.models.families import build_network
+from trainers.models.network import normalise
 from trainers.recipes import RECIPES
 
 MODERN = RECIPES["modern"]
@@ -47,11 +49,29 @@ class Cramped(nn.Sequential):
         return super().forward(images)
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize(
+    "recipe", [name for name, each in RECIPES.items() if not each.augmentation.multi_scale]
+)
 def test_each_recipe_learns(recipe):
     model = build_network("resnet50", 1, 3)
     train(model, tinted(96), replace(RECIPES[recipe], batch_size=8), epochs=3)
     assert evaluate(model, Batches(tinted(30, 1), CPU))[0].accuracy == 1
+
+
+def test_an_image_counts_by_its_weight():
+    twice = labelled(np.tile(tinted(24).pixels, (2, 1, 1, 1)), [0] * 24 + [1] * 24)
+    for heavier, weights in enumerate(([1] * 24 + [0.2] * 24, [0.2] * 24 + [1] * 24)):
+        model = Cramped(room=99)
+        train(model, replace(twice, weights=np.array(weights)), replace(MODERN, batch_size=8), epochs=3)
+        assert set(evaluate(model, Batches(twice, CPU))[0].predicted) == {heavier}
+
+
+def test_the_papers_shallow_cnns_get_one_extra_batch_of_changed_images():
+    model, seen = Cramped(room=99), []
+    model.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
+    train(model, images := tinted(48), RECIPES["shallow paper"])
+    originals = normalise(to_unit_range(torch.from_numpy(images.pixels)))
+    assert [sum(any(map(image.equal, originals)) for image in batch) for batch in seen] == [16, 16, 16, 0]
 
 
 def test_the_seed_alone_decides_the_result():

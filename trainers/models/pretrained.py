@@ -86,7 +86,7 @@ def _download(name: str) -> Weights:
     import timm
 
     bare = name.removeprefix("hf-hub:").removeprefix("timm/")
-    if not timm.is_model_pretrained(bare):
+    if bare not in (*timm.list_pretrained(), *timm.list_models(pretrained=True, include_tags=False)):
         raise UserError(
             f"--pretrained {name} is neither a file nor a model that timm knows, such as resnet50.a1_in1k."
         )
