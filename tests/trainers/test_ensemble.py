@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+import torch
+
+from trainers.classifier import Classifier, ModelCard
+from trainers.ensemble import Ensemble, fuse
+from trainers.lookahead import map_ahead
+from trainers.models.families import FAMILIES, build_network
+
+
+def classifier(family, classes, depth=1, answer=None):
+    """With `answer`, it gives those probabilities whatever it sees."""
+    resize = "crop" if FAMILIES[family].multi_scale else "squash"
+    card = ModelCard(family, depth, classes, 32, "", resize, width=0.125, organs=("leaf", "stem"))
+    network = build_network(family, depth, len(classes), shape=card.shape).requires_grad_(False)
+    torch.manual_seed(0)
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.BatchNorm2d):
+            layer.running_mean.normal_(0, 0.3), layer.bias.normal_(0, 0.3)
+            layer.running_var.uniform_(1, 3), layer.weight.uniform_(0.5, 1.5)
+    if answer:
+        network.fc.weight.zero_(), network.fc.bias.copy_(torch.tensor(answer).log())
+    return Classifier(card, network.state_dict())
+
+
+def noise(framings, count):
+    random = np.random.default_rng(0)
+    return {
+        each: random.integers(256, size=(count, each.side, each.side, 3), dtype=np.uint8) for each in framings
+    }
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_fast_path_answers_as_the_plain_network_does(family):
+    plain = classifier(family, list("abcd"), depth=5)
+    ensemble = Ensemble([plain])
+    for count in (3, 1):
+        pixels = noise(ensemble.framings, count)
+        expected = plain.probabilities_of_pixels(pixels[plain.card.framing])
+        assert np.log(ensemble(pixels)) == pytest.approx(np.log(expected), abs=2e-5)
+
+
+def test_the_two_fusions_can_disagree():
+    answers = np.array([[[0.7, 0.3, 0.0]], [[0.0, 0.6, 0.4]]])
+    assert fuse(answers, "average")[0] == pytest.approx([0.35, 0.45, 0.2])
+    assert fuse(answers, "max")[0] == pytest.approx([7 / 17, 6 / 17, 4 / 17])
+
+
+@pytest.mark.parametrize(
+    ("fusion", "expected"), [("average", [0.45, 0.4, 0.15]), ("max", [8 / 17, 6 / 17, 3 / 17])]
+)
+def test_models_of_other_families_framings_and_classes_are_joined_by_name(fusion, expected):
+    members = [
+        classifier("resnet18", ["oat", "rye"], answer=[0.8, 0.2]),
+        classifier("hgo", ["rye", "wheat", "oat"], answer=[0.6, 0.3, 0.1]),
+    ]
+    ensemble = Ensemble(members, fusion)
+    assert (ensemble.classes, len(ensemble.framings)) == (["oat", "rye", "wheat"], 2)
+    assert ensemble(noise(ensemble.framings, 1))[0] == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_stream_is_read_only_a_little_ahead():
+    numbers = iter(range(10_000))
+    sums = map_ahead(sum, numbers, threads=2, batch=3)
+    assert [next(sums), next(sums)] == [0 + 1 + 2, 3 + 4 + 5]
+    assert next(numbers) < 30
