@@ -24,10 +24,10 @@ LOOPBACK = "127.0.0.1"
 )
 @click.option("--browser/--no-browser", default=True, help="Open the page in a browser.")
 def ui(port: int | None, browser: bool) -> None:
-    """Open the MLflow UI on the store that runs are logged to."""
+    """Open the newest report in the MLflow UI, on the store that runs are logged to."""
     store = tracking_uri()
     if store.startswith(("http://", "https://")):
-        _show(without_password(store), browser)
+        _show(without_password(store), {}, browser)
         return
     if store.startswith("sqlite:///") and not Path(database := store.removeprefix("sqlite:///")).exists():
         raise UserError(
@@ -39,6 +39,7 @@ def ui(port: int | None, browser: bool) -> None:
 
     import psutil
 
+    from deploy.tracking.links import first_pages
     from trainers.s3 import share_endpoint
 
     share_endpoint()
@@ -46,6 +47,7 @@ def ui(port: int | None, browser: bool) -> None:
     environment = os.environ | {
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         "MLFLOW_BACKEND_STORE_URI": store,
+        "PYTHONWARNINGS": "ignore",
     }
     command = [
         sys.executable,
@@ -64,18 +66,23 @@ def ui(port: int | None, browser: bool) -> None:
             while server.poll() is None and not _listening(port):
                 time.sleep(0.2)
             if server.returncode is None:
-                _show(f"http://{LOOPBACK}:{port}/#/experiments?workflowType=machine_learning", browser)
+                address = f"http://{LOOPBACK}:{port}"
+                _show(address, first_pages(address), browser)
             sys.exit(server.wait())
         except KeyboardInterrupt:
+            pass
+        finally:
             for child in psutil.Process().children(recursive=True):
                 with suppress(psutil.NoSuchProcess):
                     child.terminate()
 
 
-def _show(address: str, browser: bool) -> None:
+def _show(address: str, pages: dict[str, str], browser: bool) -> None:
     click.echo(f"The MLflow UI is at {address}", err=True)
+    for what, page in pages.items():
+        click.echo(f"  {what}: {page}", err=True)
     if browser:
-        webbrowser.open(address)
+        webbrowser.open(next(iter(pages.values()), address))
 
 
 def _listening(port: int) -> bool:

@@ -9,7 +9,6 @@ from deploy.report.page import Facts, Page, Section, Table
 from deploy.report.photos import background_section, data_section
 from deploy.summary import Summary
 
-REPORT = "report.html"
 TITLES = {
     "select": "Choosing a depth for",
     "train": "Training on",
@@ -56,7 +55,7 @@ def _provenance(finished: FinishedRun, summary: Summary) -> Section:
         "Run": summary.run_id,
         "Model": summary.model_uri,
         "Dataset digest": finished.plan.digest,
-        "Starting weights": "pretrained" if settings.pretrained else "random",
+        "Starting weights": settings.starting_weights or "random",
         "Training": f"{recipe.optimiser}, learning rate {recipe.learning_rate:.2g}, batch {recipe.batch_size}",
         "Epoch kept": f"{champion.kept.number} of {champion.epochs[-1].number}",
         "Seed": str(settings.seed),

@@ -3,8 +3,9 @@
 from mlflow.utils.mlflow_tags import MLFLOW_RUN_NOTE
 
 from deploy.finished import FinishedRun
-from deploy.report.run_report import REPORT, run_report
+from deploy.report.run_report import run_report
 from deploy.summary import Summary
+from deploy.tracking.links import REPORT
 from deploy.tracking.tracker import Tracker
 from selector.outcome import reported
 from trainers.stages import CONTENDING

@@ -15,15 +15,15 @@ STRIP_COLUMNS = 10
 
 def ssim_heat_map(ssim: Tensor, layer_names: Sequence[str], title: str) -> Chart:
     """Of an L×L matrix."""
-    figure = new_figure(title, 5.6, 4.8)
+    matrix, figure = ssim.double().numpy(), new_figure(title, 5.6, 4.8)
     axes, edge = figure.subplots(), len(ssim) + 0.5
     image = axes.imshow(
-        ssim, cmap="viridis", vmin=0, vmax=1, extent=(0.5, edge, edge, 0.5), interpolation="none"
+        matrix, cmap="viridis", vmin=0, vmax=1, extent=(0.5, edge, edge, 0.5), interpolation="none"
     )
     axes.set(xlabel="layer", ylabel="layer")
     axes.locator_params(integer=True)
     figure.colorbar(image, label="SSIM of the two layers' maps")
-    return Chart(figure, pd.DataFrame(ssim.double().numpy(), columns=list(layer_names)))
+    return Chart(figure, pd.DataFrame(matrix, columns=list(layer_names)))
 
 
 def map_strip(photo_hwc: Tensor, maps_lchw: Tensor, layer_names: Sequence[str], title: str) -> Chart:

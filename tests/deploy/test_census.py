@@ -1,6 +1,7 @@
 import io
 
 import pandas as pd
+import pytest
 from PIL import Image
 from rich.console import Console
 
@@ -20,6 +21,7 @@ def test_names_stay_text_on_the_terminal(tmp_path):
     assert "-N/0.png = -N/copy.png" in text
 
 
+@pytest.mark.filterwarnings("error:Glyph")
 def test_the_files_hold_no_formula_and_the_manifest_reads_back(tmp_path):
     dataset = prepare(write(tmp_path / "set", FILES))
     report = tmp_path / "report"

@@ -20,8 +20,8 @@ print(model.predict(photos).assign(size=model.metadata.metadata["image_size"]).t
 """
 
 
-def artifacts(client, run_id):
-    return {file.path for file in client.list_artifacts(run_id)}
+def artifacts(client, run_id, folder=None):
+    return {file.path for file in client.list_artifacts(run_id, folder)}
 
 
 def test_mlflow_has_a_child_for_each_candidate_made_for_comparing(finished):
@@ -44,7 +44,7 @@ def test_mlflow_has_a_child_for_each_candidate_made_for_comparing(finished):
         assert {"curves.png", "ssim_matrix.png", "maps.png"} <= artifacts(client, run.info.run_id)
         assert ("test_accuracy" in run.data.metrics) == ("champion" in run.data.tags)
     assert sorted(run.data.metrics["score"] for run in runs.values()) == [1 / 3, 1 / 2, 1]
-    assert {"curves.png", "verdict.txt", "summary.json", "settings.json", "data"} <= artifacts(
+    assert {"report.html", "figures", "verdict.txt", "summary.json", "settings.json", "data"} <= artifacts(
         client, finished.run_id
     )
 
@@ -112,7 +112,7 @@ def test_an_audit_trains_all_that_the_limit_admits_and_reports_regret(two_at_onc
         audit["regret"] == rows[audit["sweep_depth"]]["test_accuracy"] - rows[audit["depth"]]["test_accuracy"]
     )
     assert set(audit["seconds"]) == {"data", "start", "probe", "train", "log"}
-    assert "accuracy_against_size.png" in artifacts(store_in(folder), audit["run_id"])
+    assert "figures/accuracy_against_size.pdf" in artifacts(store_in(folder), audit["run_id"], "figures")
 
 
 def test_each_search_trial_is_a_run_and_resuming_adds_none(two_at_once):
