@@ -1,6 +1,5 @@
 """An export from start to end. The file appears only once it is checked."""
 
-import json
 from pathlib import Path
 
 from deploy.addresses import without_password
@@ -73,8 +72,15 @@ def export_model(model: StoredModel, file: Path, for_int8: Dataset | None) -> Ex
 def dataset_for_int8(model: StoredModel, source: str | None, settings: DataSettings) -> Dataset:
     """By default the one that its run trained on, read and split as it was then."""
     if source is None:
-        source, recorded = _as_its_run_read_it(model)
-        settings = DataSettings(**recorded | settings.model_dump(exclude_unset=True))
+        from deploy.tracking.lookup import dataset_of_run
+
+        if not (found := dataset_of_run(model.run_id)):
+            raise UserError(
+                "--int8 needs photos, and this MLflow store has no record of the model's. Give --dataset."
+            )
+        source, recorded = found
+        reading = {name: value for name, value in recorded.items() if name in DataSettings.model_fields}
+        settings = DataSettings(**reading | settings.model_dump(exclude_unset=True))
     try:
         return prepare_dataset(source, settings, model.classifier.card.framing)
     except UserError as error:
@@ -82,21 +88,3 @@ def dataset_for_int8(model: StoredModel, source: str | None, settings: DataSetti
             "--int8 needs photos like those that the model trained on: --dataset says where they are."
         )
         raise
-
-
-def _as_its_run_read_it(model: StoredModel) -> tuple[str, dict[str, object]]:
-    from mlflow.artifacts import load_dict
-
-    from deploy.tracking.server import TRACKING_FAILURES, connect
-    from trainers.s3 import FAILURES, share_endpoint
-
-    share_endpoint()
-    try:
-        run = connect(create=False).get_run(model.run_id or "")
-        source = json.loads(run.inputs.dataset_inputs[0].dataset.source)["uri"]
-        settings = load_dict(f"{run.info.artifact_uri}/settings.json")
-    except (*TRACKING_FAILURES, *FAILURES, UserError, IndexError):
-        raise UserError(
-            "--int8 needs photos, and this MLflow store has no record of the model's own. Give --dataset."
-        ) from None
-    return source, {name: settings[name] for name in DataSettings.model_fields if name in settings}

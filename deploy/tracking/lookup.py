@@ -1,12 +1,17 @@
-"""Finds a model's files through MLflow."""
+"""Finds a model's files, and its run's dataset, through MLflow."""
 
+import json
+import os
 import re
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 from mlflow import MlflowClient, MlflowException
+from mlflow.artifacts import load_dict
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from deploy.addresses import tracking_uri, without_password
@@ -21,14 +26,14 @@ RUN = re.compile(r"(?:runs:/)?([0-9a-f]{32})(?:/champion)?/?")
 @contextmanager
 def find_model(reference: str) -> Iterator[tuple[str, Callable[[str], bytes]]]:
     """The model's URI, and a function that reads one of its files."""
-    share_endpoint()
     uri = f"models:/{reference}" if reference.startswith("m-") else reference
     try:
         if not uri.startswith("file:"):
             client = connect(create=False)
             uri = _model_of_run(client, run[1]) if (run := RUN.fullmatch(uri)) else uri
-        # An alias is looked up once, here, so that all the files are one version's.
-        files = get_artifact_repository(uri)
+        with _s3_endpoint():
+            # An alias is looked up once, here, so that all the files are one version's.
+            files = get_artifact_repository(uri)
     except TRACKING_FAILURES as error:
         raise UserError(
             f"There is no model {reference} in {without_password(tracking_uri())} ({cause_of(error)}). "
@@ -43,8 +48,27 @@ def find_model(reference: str) -> Iterator[tuple[str, Callable[[str], bytes]]]:
                 raise FileNotFoundError(name) from None
             raise OSError(cause_of(error)) from None
 
-    with tempfile.TemporaryDirectory(prefix="cutcurve-model-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="cutcurve-model-") as scratch, _s3_endpoint():
         yield uri, read
+
+
+def dataset_of_run(run_id: str | None) -> tuple[str, dict[str, Any]] | None:
+    """Its source, and the run's settings. None if this store has no record of them."""
+    try:
+        run = connect(create=False).get_run(run_id or "")
+        source = json.loads(run.inputs.dataset_inputs[0].dataset.source)["uri"]
+        with _s3_endpoint():
+            return source, load_dict(f"{run.info.artifact_uri}/settings.json")
+    except (*TRACKING_FAILURES, *FAILURES, UserError, IndexError):
+        return None
+
+
+@contextmanager
+def _s3_endpoint() -> Iterator[None]:
+    """For the block only: loading a model must not change where the caller's own S3 clients go."""
+    with patch.dict(os.environ):
+        share_endpoint()
+        yield
 
 
 def _model_of_run(client: MlflowClient, run_id: str) -> str:
