@@ -26,11 +26,12 @@ def candidates_section(finished: FinishedRun, summary: Summary) -> Section:
     rows = pd.DataFrame(row.model_dump() for row in summary.candidates)
     won = [row.depth for row in summary.candidates].index(summary.depth)
     rows.loc[won, "status"] = "champion"
-    rows.insert(1, "status", rows.pop("status"))
+    leading = ["depth", "status", "validation_accuracy", "test_accuracy"]
+    rows = rows[[*leading, *rows.columns.drop(leading)]]
     rows = rows if summary.audit else rows.drop(columns="test_accuracy")
     note = (
         "Depth counts the network's blocks. The elbow is the layer at which a candidate's own curve flattens; "
-        "a dash means that the curve ends too soon to tell."
+        "a dash means that it still rises at its end, or is too short to tell."
     )
     if len(rows) > 1:
         note += " The score is 1 for the elbow's first choice, 0.5 for its second, and so on."

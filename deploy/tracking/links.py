@@ -24,7 +24,7 @@ def first_pages(server: str) -> dict[str, str]:
         return f"{server}/#/{path}?{urlencode(query | TRAINING_VIEW, quote_via=quote)}"
 
     experiments = [each["experiment_id"] for each in search("experiments", max_results=1000)]
-    finished = search("runs", experiment_ids=experiments, filter="tags.model_uri LIKE '%'", max_results=1)
+    finished = search("runs", experiment_ids=experiments, filter="metrics.champion_depth > 0", max_results=1)
     if not finished:
         return {"Experiments": page("experiments")}
     run, experiment = finished[0]["info"]["run_id"], finished[0]["info"]["experiment_id"]

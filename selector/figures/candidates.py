@@ -8,9 +8,11 @@ from matplotlib.ticker import LogLocator, PercentFormatter, StrMethodFormatter
 
 from selector.figures.chart import Chart
 from selector.figures.curves import Curve, curve_panels
-from selector.figures.style import BLUE, GREY, ORANGE, new_figure, plain
+from selector.figures.style import BLUE, GREY, ORANGE, line_styles, new_figure, plain
 from selector.outcome import Outcome, reported
 from selector.records import Candidate, Probe
+
+MOST_NAMED_EPOCHS = 8
 
 
 def probe_curves(probe: Probe, elbow: int | None, title: str) -> Chart:
@@ -29,6 +31,12 @@ def all_curves(outcome: Outcome, title: str) -> Chart:
     return curve_panels(curves, title, outcome.decision.elbow, outcome.interval)
 
 
+def depth_styles(outcome: Outcome) -> dict[int, dict]:
+    """Each depth's line as `all_curves` draws it."""
+    depths = [each.depth for each in outcome.candidates if each.probe]
+    return dict(zip(depths, line_styles(len(depths), ordered=True), strict=True))
+
+
 def curves_by_epoch(candidate: Candidate) -> list[Curve]:
     """After the probe, at `--curve-epochs`, and at the best epoch, which is bold."""
     recorded = {epoch.number: epoch.curve for epoch in candidate.epochs if epoch.curve}
@@ -37,9 +45,16 @@ def curves_by_epoch(candidate: Candidate) -> list[Curve]:
     if candidate.probe:
         recorded[candidate.epochs[0].number] = candidate.probe.curve.tolist()
     names = {candidate.best.number: " (best)", candidate.epochs[0].number: " (probe)"}
+    numbers = sorted(recorded)
+    named = {*names, *numbers[:: len(numbers) // MOST_NAMED_EPOCHS + 1]}
     return [
-        Curve(f"epoch {number}{names.get(number, '')}", curve, bold=number == candidate.best.number)
-        for number, curve in sorted(recorded.items())
+        Curve(
+            f"epoch {number}{names.get(number, '')}",
+            recorded[number],
+            bold=number == candidate.best.number,
+            faint=number not in named,
+        )
+        for number in numbers
     ]
 
 

@@ -6,8 +6,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from selector.figures.candidates import depth_styles
 from selector.figures.chart import Chart
-from selector.figures.style import GREY, ORANGE, line_styles, new_figure, plain
+from selector.figures.style import GREY, ORANGE, new_figure, plain
 from selector.outcome import Outcome
 from selector.records import Candidate, Epoch
 from trainers.stages import PROBE, WHOLE
@@ -20,9 +21,7 @@ def learning_curves(outcome: Outcome, title: str) -> Chart:
     """A line breaks between stages, since each has a task of its own."""
     figure = new_figure(title, 9, 3.9)
     loss, accuracy = map(plain, figure.subplots(1, 2, sharex=True))
-    # A depth has the colour here that it has among the cut curves.
-    champion, depths = outcome.champion, [each.depth for each in outcome.candidates if each.probe]
-    styles = dict(zip(depths, line_styles(len(depths), ordered=True), strict=True))
+    champion, styles = outcome.champion, depth_styles(outcome)
     candidates = [each for each in outcome.candidates if each.trained] + [champion] * bool(
         champion.search_trial
     )

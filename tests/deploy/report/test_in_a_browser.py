@@ -16,6 +16,7 @@ from tests.servers import running, wait_until
 PATIENCE = 90_000
 """Milliseconds."""
 BROKEN_IMAGES = "[...document.images].filter(image => !image.naturalWidth).length"
+TEXT_AT = "([x, y]) => document.elementFromPoint(x, y).innerText"
 OVERHANG = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 
 
@@ -86,11 +87,17 @@ def test_the_ui_compares_the_candidates(page, links, finished, tmp_path):
     expect(row("layers")).to_have_text([run.data.params["layers"] for run in runs.values()])
     expect(row("status")).to_have_text([run.data.tags["status"] for run in runs.values()])
     accuracies = [run.data.metrics["best_validation_accuracy"] for run in runs.values()]
-    shown = row("best_validation_accuracy").all_inner_texts()
+    # The metrics are in a grid without rows, so a cell is found by where it stands.
+    metric = page.get_by_role("link", name="best_validation_accuracy")
+    metric.scroll_into_view_if_needed()
+    box = metric.bounding_box()
+    columns = [cell.bounding_box() for cell in row("layers").all()]
+    shown = [page.evaluate(TEXT_AT, [each["x"] + 20, box["y"] + box["height"] / 2]) for each in columns]
     assert [float(text) for text in shown] == pytest.approx(accuracies, abs=1e-3)
-    row("layers").first.scroll_into_view_if_needed()
     page.screenshot(path=tmp_path / "table.png")
 
     page.get_by_role("link", name="cut_curve", exact=True).click()
-    expect(page.locator(".scatterlayer .trace")).to_have_count(len(runs))
+    for name in runs:
+        expect(page.get_by_text(f"{name} (cut_curve)")).to_be_visible()
+    expect(page.locator(".scatterlayer .js-line").nth(len(runs) - 1)).to_be_attached()
     page.screenshot(path=tmp_path / "cut_curves.png")
