@@ -101,6 +101,7 @@ def compare(classifier, root, count, repeats):
         "photos": count,
         "photos_a_second": rates,
         "speed_up_over_the_best_loop": round(rates["cutcurve"] / max(list(rates.values())[:-1]), 2),
+        "speed_up_over_the_plain_loop": round(rates["cutcurve"] / max(list(rates.values())[:2]), 2),
         "largest_difference_from_validation": float(np.abs(answers["cutcurve"][:4] - validation).max()),
     }
 

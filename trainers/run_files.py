@@ -73,7 +73,7 @@ def read_run_file(path: Path, truth: Mapping[str, str]) -> Run:
 
 def _rows(path: Path) -> Iterator[tuple[int, str, str, int]]:
     """Line number, observation, class and rank."""
-    tidy, rank_in = cache(lambda cell: tidy_label(clean_cell(cell))), cache(_rank_in)
+    tidy, rank_in = cache(as_name), cache(_rank_in)
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             reader = csv.reader(file, delimiter=";", skipinitialspace=True, strict=True)
@@ -93,7 +93,11 @@ def _rows(path: Path) -> Iterator[tuple[int, str, str, int]]:
         raise UserError(f"{path} is not valid CSV ({error}). Look for a quote that is not closed.") from None
 
 
+def as_name(cell: str) -> str:
+    """Of a class or an observation. pandas writes 12.0 for 12 in a column with a gap."""
+    return re.sub(r"^(\d+)\.0+$", r"\1", tidy_label(clean_cell(cell)))
+
+
 def _rank_in(cell: str) -> int:
     """0 if it is no rank."""
-    whole = re.fullmatch(r"([0-9]{1,9})(\.0)?", clean_cell(cell))
-    return int(whole[1]) if whole else 0
+    return int(name) if re.fullmatch("[0-9]{1,9}", name := as_name(cell)) else 0

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trainers.data.census import counted, some_of
-from trainers.data.labels import tidy_label
 from trainers.data.settings import DataSettings
 from trainers.data.sources.columns import HEADINGS, read_column
 from trainers.data.sources.sheets import Sheet, heading
 from trainers.data.sources.tables import open_table
 from trainers.errors import UserError
 from trainers.ranking import UNRANKED, RankScores
-from trainers.run_files import read_run_file
+from trainers.run_files import as_name, read_run_file
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ def _read_truth(sheet: Sheet, settings: DataSettings) -> tuple[dict[str, str], d
     """The species of each observation, that of each photo without one, and how many rows say neither."""
     truth, lone_photos, unused = dict[str, str](), dict[str, str](), 0
     at = next((at for at, name in enumerate(sheet.header) if heading(name) in HEADINGS["file"].split()), None)
-    columns = (map(tidy_label, read_column(sheet, role, settings)) for role in ("observation", "label"))
+    columns = (map(as_name, read_column(sheet, role, settings)) for role in ("observation", "label"))
     for (number, row), observation, label in zip(sheet.rows.items(), *columns, strict=True):
         if label and observation:
             if truth.setdefault(observation, label) != label:
@@ -72,7 +71,7 @@ def _read_truth(sheet: Sheet, settings: DataSettings) -> tuple[dict[str, str], d
                     f"{sheet.path}. Give each observation one species."
                 )
         elif label and at is not None and row[at]:
-            lone_photos[tidy_label(row[at])] = label
+            lone_photos[as_name(row[at])] = label
         else:
             unused += 1
     return truth, lone_photos, unused

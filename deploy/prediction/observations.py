@@ -61,10 +61,11 @@ def _from_table(inputs: Sequence[Input], table: Path, settings: DataSettings) ->
     sheet = open_table(table, settings)
     addresses = [posixpath.normpath(photo.address) for photo in inputs]
     given, namesakes, observations = set(addresses), Namesakes(set(addresses)), dict[str, str]()
-    columns = (read_column(sheet, role, settings) for role in ("file", "observation"))
-    for number, file, observation in zip(sheet.rows, *columns, strict=True):
-        if not (file and observation):
-            continue
+    files, names = (read_column(sheet, role, settings) for role in ("file", "observation"))
+    if not any(names):
+        raise UserError(f"{table} names no observation. Name their column with --observation-column.")
+    for number, file, name in zip(sheet.rows, files, names, strict=True):
+        observation = name or file  # As `score` looks for it.
         file, where = file.replace("\\", "/"), f"row {number} of {table}"
         exact = posixpath.normpath(table.absolute().parent / file)
         found = [exact] if exact in given else namesakes.find(file)

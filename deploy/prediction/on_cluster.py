@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Generator, Iterator, Sequence
 from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -32,7 +33,7 @@ def answer_on_cluster(
         _configure()
         work = partial(_answer_block, ray.put(classifiers), fusion, worker_environment())
         # A worker keeps its model for the next block. With a GPU, Ray would end it after each.
-        needs = {"num_gpus": 1, "max_calls": 0} if ray.cluster_resources().get("GPU") else {}
+        needs: dict[str, Any] = {"num_gpus": 1, "max_calls": 0} if ray.cluster_resources().get("GPU") else {}
         try:
             for blocks in _rounds(inputs):
                 answers = ray.data.from_arrow(blocks).map_batches(

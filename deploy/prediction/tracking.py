@@ -98,7 +98,7 @@ class Logbook:
 
 
 def _rank_metrics(scorecard: Scorecard) -> dict[str, float]:
-    evaluation, metrics = scorecard.evaluation, {}
+    evaluation, metrics = scorecard.evaluation, dict[str, float]()
     for unit, ranked in (("image", evaluation.by_image), ("observation", evaluation.by_observation)):
         # MLflow takes few kinds of character in a metric's name.
         organs = {"_" + re.sub(r"\W", "_", organ)[:100]: each for organ, each in ranked.by_organ.items()}

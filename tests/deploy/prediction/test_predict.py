@@ -117,6 +117,14 @@ def test_an_observation_is_the_mean_of_its_photos(run, model, plain, tmp_path, s
     ]
 
 
+def test_a_run_file_answers_every_row_of_its_table(run, model, tmp_path):
+    table = "file,observation,species\none/a.png,1,007\none/b.png,1,007\ntwo/c.png,,007\n,,007\n"
+    write(tmp_path / "set", FILES | {"labels.csv": table})
+    run("predict", model, "set", "--observations", "set/labels.csv", "--run-file", "run.txt")
+    scores = run("score", "run.txt", "set/labels.csv", "--json")
+    assert (scores["observations"], scores["unanswered"], scores["unknown"]) == (2, 0, 0)
+
+
 def test_an_ensemble_of_two_families(run, model, plain, tmp_path):
     other = tiny_classifier("hgo", dict(reversed(COLOURS.items())))
     write(tmp_path, FILES), model_folder(tmp_path / "hgo", other)

@@ -44,6 +44,10 @@ def test_a_case_worked_out_on_paper(score, run_file, truth):
     assert score(run_file, truth) == EXPECTED
 
 
+def test_whole_numbers_with_a_point_are_the_same_names(score):
+    assert score("1.0;151;0.9;1.0\n2;7.0;0.9;1\n", "observation,species\n1,151.0\n2.0,7\n")["mrr"] == 1
+
+
 def test_a_workbook_as_the_truth(run, tmp_path):
     book = Workbook()
     for row in [("observation", "species"), (1, "oat"), (2, "rye"), (3, "oat"), (4, "rye")]:
