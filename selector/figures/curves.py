@@ -56,7 +56,7 @@ def curve_panels(
     styles = iter(line_styles(sum(not (each.reference or each.faint) for each in curves), ordered))
     for curve in curves:
         if curve.faint:
-            style = {"color": "#BBBBBB", "lw": 0.6, "zorder": 1.8}
+            style: dict = {"color": "#BBBBBB", "lw": 0.6, "zorder": 1.8}
         elif curve.reference:
             style = {"color": GREY, "ls": ":", "lw": 1.5}
         else:

@@ -30,7 +30,7 @@ def learning_curves(outcome: Outcome, title: str) -> Chart:
         style = styles[each.depth] | ({"lw": 2.6, "ls": "-"} if won else {"lw": 1.4})
         for stage in _stages(each):
             marked = len(each.epochs) <= MOST_MARKED_EPOCHS or len(stage) == 1
-            marks = {"marker": MARKERS[place % len(MARKERS)], "ms": 4.5 * marked}
+            marks: dict = {"marker": MARKERS[place % len(MARKERS)], "ms": 4.5 * marked}
             numbers = [epoch.number for epoch in stage]
             loss.plot(numbers, [epoch.train_loss for epoch in stage], **style, **marks)
             (line,) = accuracy.plot(numbers, [epoch.validation.accuracy for epoch in stage], **style, **marks)

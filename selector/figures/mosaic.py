@@ -23,7 +23,7 @@ def mosaic(tiles_hwc: Sequence[np.ndarray], captions: Sequence[str], columns: in
     axes = figure.subplots()
     for place, (tile, caption) in enumerate(zip(tiles_hwc, captions, strict=True)):
         top, left = (place // columns + 1) * down - side, place % columns * across
-        pixels[top : top + side, left : left + side] = Image.fromarray(tile).resize((side, side))
+        pixels[top : top + side, left : left + side] = np.asarray(Image.fromarray(tile).resize((side, side)))
         axes.text(left + side / 2, top - 1, caption, ha="center", va="bottom", size=8, in_layout=False)
     axes.imshow(pixels, interpolation="none")
     axes.set_axis_off()
