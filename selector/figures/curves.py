@@ -62,7 +62,8 @@ def curve_panels(
         else:
             style = next(styles) | ({"lw": 3, "ls": "-"} if curve.bold else {"lw": 1.6})
         (line,) = cut.plot(curve.layers, curve.values, **style)
-        difference.plot(curve.layers[:-1], curve.differences, **style | {"lw": 0.7 * line.get_linewidth()})
+        style["lw"] *= 0.7
+        difference.plot(curve.layers[:-1], curve.differences, **style)
         if curve.band:
             cut.fill_between(curve.layers, *curve.band, color=line.get_color(), alpha=0.15, lw=0)
         if not curve.faint:
