@@ -1,5 +1,8 @@
 """What `mlflow.pyfunc.load_model` and `mlflow models serve` run. A copy is stored with each model."""
 
+import base64
+import binascii
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +35,9 @@ class ServedModel:
         try:
             if not isinstance(content, bytes | bytearray):
                 raise UnreadableImage("give the bytes of a photo's file, which JSON takes in base64")
+            # MLflow leaves the base64 of `inputs` and `instances` as it came. No photo's file is valid base64.
+            with suppress(binascii.Error):
+                content = base64.b64decode(content, validate=True)
             return self.classifier.decode(bytes(content))
         except UnreadableImage as error:
             # The server answers this kind with status 400.

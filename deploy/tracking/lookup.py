@@ -56,10 +56,12 @@ def dataset_of_run(run_id: str | None) -> tuple[str, dict[str, Any]] | None:
     """Its source, and the run's settings. None if this store has no record of them."""
     try:
         run = connect(create=False).get_run(run_id or "")
+        if not (run.inputs and run.inputs.dataset_inputs):
+            return None
         source = json.loads(run.inputs.dataset_inputs[0].dataset.source)["uri"]
         with _s3_endpoint():
             return source, load_dict(f"{run.info.artifact_uri}/settings.json")
-    except (*TRACKING_FAILURES, *FAILURES, UserError, IndexError):
+    except (*TRACKING_FAILURES, *FAILURES, UserError):
         return None
 
 

@@ -163,6 +163,9 @@ def test_mlflow_serves_it_beside_another_cutcurve_and_outlives_bad_images(store,
             assert response.status_code == 400
             assert cause in response.json()["message"]
         (answer,) = json.loads(subprocess.check_output(ask, shell=True))["predictions"]
+        for form in ({"inputs": {"image": [good]}}, {"instances": [{"image": good}]}):
+            response = requests.post(f"http://127.0.0.1:{port}/invocations", json=form)
+            assert response.json() == {"predictions": [answer]}
     assert (answer["label"], answer["unsure"]) == ("grønn", False)
 
 

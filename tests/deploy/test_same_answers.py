@@ -54,6 +54,8 @@ def awkward(tmp_path_factory):
     photo(61, 130).save(folder / "tall.png")
     photo(90, 80, channels=4).save(folder / "see-through.png")
     photo(90, 80).convert("L").save(folder / "grey.jpg")
+    photo(90, 80).convert("CMYK").save(folder / "print.jpg")
+    photo(90, 80).convert("P").save(folder / "palette.png")
     # Its file ends in zero bytes, which NumPy's strings would drop.
     photo(20, 20).crop((0, 0, 24, 20)).save(folder / "small.bmp")
     return sorted(path for path in folder.iterdir() if not path.stem.isdigit())
