@@ -7,8 +7,14 @@ from typing import NoReturn
 import click
 
 from deploy.cli.cache import cache
+from deploy.cli.challenge import challenge
 from deploy.cli.check import check
-from deploy.cli.select import audit, resume, select
+from deploy.cli.diagnose import diagnose
+from deploy.cli.evaluate import evaluate
+from deploy.cli.export import export
+from deploy.cli.predict import predict
+from deploy.cli.score import score
+from deploy.cli.select import audit, resume, select, train
 from deploy.cli.submit import submit
 from deploy.cli.team_server import team_server
 from deploy.cli.ui import ui
@@ -19,7 +25,11 @@ INTERRUPTED = 130
 STYLE = {"help_option_names": ["-h", "--help"], "token_normalize_func": lambda name: name.replace("_", "-")}
 
 
-@click.group(commands=[select, check, audit, resume, submit, ui, team_server, cache], context_settings=STYLE)
+TRAINING = [select, train, audit, challenge, resume, submit]
+USING = [diagnose, predict, evaluate, score, export]
+
+
+@click.group(commands=[*TRAINING, *USING, check, cache, ui, team_server], context_settings=STYLE)
 @click.version_option(package_name="cutcurve")
 def cutcurve() -> None:
     """Find the CNN depth that your plant photos need. Try: cutcurve select demo --image-size 64 --epochs 8"""
