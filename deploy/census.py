@@ -1,6 +1,5 @@
 """A dataset's census for people: on the terminal, and as files."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ from rich.table import Column, Table
 from trainers.data.census import SPLITS, TEST, TRAIN, VALIDATION, counted
 from trainers.data.findings import class_counts
 from trainers.data.prepared import Dataset
+from trainers.printable import printable
 from trainers.spreadsheets import write_csv
 from trainers.terminal import console
 
@@ -26,7 +26,7 @@ def show_census(dataset: Dataset, out: Console = console, by_class: bool = True)
     census = dataset.census
 
     def line(text: str, style: str | None = None) -> None:
-        out.print(_printable(text), style=style, soft_wrap=True)
+        out.print(printable(text), style=style, soft_wrap=True)
 
     def section(title: str, items: list[str], file: str) -> None:
         if items:
@@ -65,17 +65,12 @@ def write_manifest(dataset: Dataset, path: Path) -> None:
     write_csv(dataset.manifest.drop(columns=["look", "row"]), path)
 
 
-def _printable(text: str) -> str:
-    """A file name must not steer the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda control: ascii(control[0])[1:-1], text)
-
-
 def _counts_table(counts: pd.DataFrame) -> Table:
     counts = counts.assign(all=counts.sum(axis=1))
     numbers = (Column(name, justify="right", no_wrap=True) for name in counts.columns)
     table = Table(Column("class", overflow="fold"), *numbers, box=None, header_style="dim")
     for label, row in counts.head(MOST_CLASSES).iterrows():
-        table.add_row(_printable(label), *(f"{count:,}" for count in row))
+        table.add_row(printable(label), *(f"{count:,}" for count in row))
     if len(rest := counts.iloc[MOST_CLASSES:]):
         table.add_row(
             counted(len(rest), "more class", "more classes"), *(f"{count:,}" for count in rest.sum())

@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -39,6 +40,15 @@ pytest_plugins = ["tests.servers"]
 
 def pytest_unconfigure():
     shutil.rmtree(HOME, ignore_errors=True)
+
+
+@pytest.fixture(autouse=True)
+def own_environment():
+    """Commands copy the S3 endpoint into further variables, which must not reach another test."""
+    with patch.dict(os.environ):
+        for name in ("AWS_ENDPOINT_URL_S3", "MLFLOW_S3_ENDPOINT_URL"):
+            os.environ.pop(name, None)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -1,21 +1,17 @@
 """From DATASET as the user gave it to a prepared dataset: find, list, decode, group, split, save."""
 
-from pathlib import Path
-
 import pandas as pd
 
 from trainers.data import findings
-from trainers.data.census import SPLITS, Census, Skipped, some_of
-from trainers.data.fingerprints import fingerprint_files
+from trainers.data.census import SPLITS, Census
 from trainers.data.framing import Framing
 from trainers.data.grouping import find_ties, join_groups
 from trainers.data.history import split_with_history
-from trainers.data.labels import unify_labels
 from trainers.data.pixels import decode_files
 from trainers.data.prepared import Dataset, hash_rows, open_dataset, save_dataset
 from trainers.data.settings import DataSettings
+from trainers.data.sieve import Sieve
 from trainers.data.sources.layouts import list_photos
-from trainers.data.sources.listing import Listing, Photo
 from trainers.data.sources.locating import locate
 from trainers.data.splitting import find_leaks
 from trainers.data.staging import fetch_dataset, is_prepared
@@ -50,7 +46,10 @@ def prepare_dataset(source: str, settings: DataSettings, framing: Framing | None
     place = locate(source, settings)
     listing = list_photos(place.path, settings)
     notes = listing.notes
-    photos, pixels, skipped = _decode(listing, settings, framing, place.source)
+    sieve = Sieve(listing, settings, place.source, findings.require_classes)
+    photos = sieve.readable()
+    pixels, index = decode_files(listing.root, photos, framing, place.source)
+    photos = sieve.usable(photos.merge(index, on="content"))
     photos = split_photos(photos, settings, place.source, notes)
     duplicates = findings.find_duplicates(photos, notes)
 
@@ -64,7 +63,7 @@ def prepare_dataset(source: str, settings: DataSettings, framing: Framing | None
         images=len(photos),
         classes=photos["label"].value_counts().sort_index().to_dict(),
         splits={split: (photos["split"] == split).sum() for split in SPLITS},
-        skipped=skipped,
+        skipped=sorted(listing.skipped, key=lambda file: file.path),
         duplicates=duplicates,
         leaked=photos.loc[photos["leaked"], "path"].tolist(),
         notes=[*place.notes(len(photos), photos["label"].nunique()), *notes],
@@ -87,30 +86,6 @@ def split_photos(photos: pd.DataFrame, settings: DataSettings, source: str, note
     notes += findings.describe_split(photos, supplied, settings.split)
     notes += findings.describe_classes(photos, supplied)
     return photos
-
-
-def _decode(
-    listing: Listing, settings: DataSettings, framing: Framing, source: str
-) -> tuple[pd.DataFrame, Path, list[Skipped]]:
-    """The usable photos, each with its content, look and row; their pixel file; and the others."""
-    skipped = listing.skipped
-
-    def usable(photos: pd.DataFrame) -> pd.DataFrame:
-        failed = photos["problem"] != ""
-        skipped.extend(Skipped(path=file.path, reason=file.problem) for file in photos[failed].itertuples())
-        findings.require_mostly_usable((~failed).sum(), skipped, settings.max_unreadable, source)
-        findings.require_classes(photos.loc[~failed, "label"], source)
-        return photos[~failed].drop(columns="problem")
-
-    listed = usable(pd.DataFrame(sorted(listing.photos), columns=Photo._fields).assign(problem=""))
-    listing.photos.clear()
-    listed["label"] = unify_labels(listed["label"], settings.label_case)
-    photos = usable(listed.join(fingerprint_files(listing.root, listed["path"].tolist(), source)))
-    pixels, index = decode_files(listing.root, photos, framing, source)
-    photos = usable(photos.merge(index, on="content")).reset_index(drop=True)
-    if lost := sorted(set(listed["label"].unique()) - set(photos["label"].unique())):
-        listing.notes.append(f"No usable photo, so these classes are left out: {some_of(lost)}.")
-    return photos, pixels, sorted(skipped, key=lambda file: file.path)
 
 
 def _already_prepared(address: str, framing: Framing) -> Dataset:

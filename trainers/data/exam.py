@@ -7,15 +7,12 @@ import pandas as pd
 
 from trainers.data.census import Skipped
 from trainers.data.dataset import prepare_dataset
-from trainers.data.findings import require_mostly_usable
-from trainers.data.fingerprints import fingerprint_files
 from trainers.data.framing import Framing
 from trainers.data.grouping import find_ties, join_groups
-from trainers.data.labels import unify_labels
 from trainers.data.pixels import PixelFile, decode_files
 from trainers.data.settings import DataSettings
+from trainers.data.sieve import Sieve
 from trainers.data.sources.layouts import list_photos
-from trainers.data.sources.listing import Photo
 from trainers.data.sources.locating import locate
 from trainers.errors import UserError
 
@@ -48,30 +45,19 @@ def whole_set(
     """`classes` are the model's. They tell a lone class folder from a folder that wraps the classes."""
     place = locate(source, settings)
     listing = list_photos(place.path, settings, classes)
-    skipped = listing.skipped
-
-    def usable(photos: pd.DataFrame) -> pd.DataFrame:
-        failed = photos["problem"] != ""
-        skipped.extend(Skipped(path=file.path, reason=file.problem) for file in photos[failed].itertuples())
-        require_mostly_usable((~failed).sum(), skipped, settings.max_unreadable, place.source)
-        if failed.all():
-            raise UserError(f"{place.source} has no labelled photos. Give class folders or a label table.")
-        return photos[~failed].drop(columns="problem").reset_index(drop=True)
-
-    photos = usable(pd.DataFrame(sorted(listing.photos), columns=Photo._fields).assign(problem=""))
-    photos["label"] = unify_labels(photos["label"], settings.label_case)
-    photos = usable(photos.join(fingerprint_files(listing.root, photos["path"].tolist(), place.source)))
+    sieve = Sieve(listing, settings, place.source, _require_photos)
+    photos = sieve.readable()
     framed = {}
     for framing in framings:
         pixels, index = decode_files(listing.root, photos, framing, place.source)
         framed[framing] = Framed(PixelFile(pixels, framing.side), index := index.set_index("content"))
-        photos = usable(photos.assign(problem=photos["content"].map(index["problem"])))
+        photos = sieve.usable(photos.assign(problem=photos["content"].map(index["problem"])))
     if settings.group_by == "subfolder":
         plants = (photos["label"] + "/" + photos["subfolder"]).where(photos["subfolder"] != "", "")
         photos["observation"] = photos["observation"].where(photos["observation"] != "", plants)
     photos["group"] = join_groups(framed[framings[0]].of(photos), find_ties(photos, settings))["group"]
     notes = [*place.notes(len(photos), photos["label"].nunique()), *listing.notes]
-    return Exam(place.name, place.source, photos, framed, skipped, notes)
+    return Exam(place.name, place.source, photos, framed, listing.skipped, notes)
 
 
 def one_split(source: str, settings: DataSettings, framings: Sequence[Framing], split: str) -> Exam:
@@ -83,3 +69,8 @@ def one_split(source: str, settings: DataSettings, framings: Sequence[Framing], 
     }
     first = datasets[framings[0]]
     return Exam(first.census.name, first.census.source, first.photos(split), framed, first.census.skipped, [])
+
+
+def _require_photos(labels: pd.Series, source: str) -> None:
+    if labels.empty:
+        raise UserError(f"{source} has no labelled photos. Give class folders or a label table.")

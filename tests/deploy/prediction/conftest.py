@@ -1,6 +1,4 @@
 import json
-import os
-from unittest.mock import patch
 
 import pytest
 from click.testing import CliRunner
@@ -8,15 +6,6 @@ from click.testing import CliRunner
 from deploy.cli.main import cutcurve
 from tests.models import model_folder, tiny_classifier
 from tests.trainers.data.photos import own_cache  # noqa: F401
-
-
-@pytest.fixture(autouse=True)
-def own_environment():
-    """Commands copy the S3 endpoint into further variables, which must not reach another test."""
-    with patch.dict(os.environ):
-        for name in ("AWS_ENDPOINT_URL_S3", "MLFLOW_S3_ENDPOINT_URL"):
-            os.environ.pop(name, None)
-        yield
 
 
 @pytest.fixture
