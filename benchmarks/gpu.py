@@ -8,7 +8,6 @@ Without --photos it draws synthetic JPEGs. With --rehearse it runs small on a CP
 import argparse
 import copy
 import json
-import os
 import tempfile
 import time
 from pathlib import Path
@@ -16,19 +15,19 @@ from pathlib import Path
 import numpy as np
 import torch
 from PIL import Image
-from torch.utils.data import DataLoader
 from torchvision import datasets
 from torchvision.transforms import v2
 
 from benchmarks.stock import stock_curve, stock_maps, stock_ssim
+from benchmarks.stock_training import MODERN, StockTrainer, stock_loader
 from selector import cut_curve, guided_maps, ssim_matrix
 from trainers.data.augment import to_unit_range
 from trainers.data.batches import Batches
 from trainers.data.labelled import LabelledImages
-from trainers.devices import best_device, mixed_precision
+from trainers.devices import best_device
 from trainers.loop import Trainer
 from trainers.models.families import build_network
-from trainers.models.network import MEAN, STD, normalise
+from trainers.models.network import normalise
 from trainers.recipes import RECIPES
 
 RECIPE = RECIPES["modern"]
@@ -57,34 +56,9 @@ def second_run(work):
 
 
 def stock_epoch_seconds(folder, size, model):
-    augmented = v2.Compose(
-        [
-            v2.Resize((size, size)),
-            v2.RandomHorizontalFlip(),
-            v2.RandomAffine(180, (0.06, 0.06)),
-            v2.ColorJitter(0.1, 0.1, 0.1),
-            v2.ToImage(),
-            v2.ToDtype(torch.float32, scale=True),
-            v2.Normalize(MEAN, STD),
-        ]
-    )
-    options = {
-        "num_workers": min(8, os.cpu_count()),
-        "persistent_workers": True,
-        "pin_memory": DEVICE.type == "cuda",
-    }
-    loader = DataLoader(datasets.ImageFolder(folder, augmented), RECIPE.batch_size, shuffle=True, **options)
-    optimiser = torch.optim.AdamW(model.to(DEVICE).parameters())
-
-    def epoch():
-        for images, labels in loader:
-            with mixed_precision(DEVICE):
-                logits = model(images.to(DEVICE, non_blocking=True))
-            optimiser.zero_grad()
-            torch.nn.functional.cross_entropy(logits.float(), labels.to(DEVICE, non_blocking=True)).backward()
-            optimiser.step()
-
-    return second_run(epoch)[1]
+    loader = stock_loader(folder, size, MODERN, RECIPE.batch_size, device=DEVICE)
+    trainer = StockTrainer(model, tuned=True, device=DEVICE)
+    return second_run(lambda: trainer.epoch(loader))[1]
 
 
 def our_epoch(trainer):

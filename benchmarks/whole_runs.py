@@ -1,0 +1,144 @@
+"""From photos to a depth, and to a trained champion, beside the stock tools.
+
+    python -m benchmarks.whole_runs depth FOLDER_OF_CLASS_FOLDERS
+    python -m benchmarks.whole_runs champion FOLDER_OF_CLASS_FOLDERS
+
+cutcurve runs as a command, with an empty cache. ASHA runs whole too; what is extrapolated says so in its name.
+"""
+
+import copy
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import torch
+
+from benchmarks.stock import stock_maps, stock_ssim
+from benchmarks.stock_training import MODERN, PAPER, StockTrainer, stock_loader
+from selector import guided_maps
+from selector.tuning.cluster import ray_session
+from trainers.data.census import SPLITS
+from trainers.data.dataset import prepare_dataset
+from trainers.data.settings import DataSettings
+from trainers.models.families import FAMILIES, build_network
+
+DEPTHS, EPOCHS, TIMED_STEPS = FAMILIES["resnet50"].depths, 12, 4
+STOCK = {"plain": False, "tuned": True}
+
+
+def select(folder, *options):
+    with tempfile.TemporaryDirectory() as scratch:
+        started = time.perf_counter()
+        output = subprocess.check_output(
+            [sys.executable, "-m", "deploy", "select", folder, *options, "--json"],
+            cwd=scratch,
+            env=os.environ | {"CUTCURVE_CACHE": scratch},
+        )
+    summary = json.loads(output)
+    return {"seconds": time.perf_counter() - started, "phases": summary["seconds"]} | {
+        name: summary[name] for name in ("depth", "test_accuracy")
+    }
+
+
+def our_split(folder):
+    dataset = prepare_dataset(folder, DataSettings(image_size=64))
+    return len(dataset.census.classes), {split: dataset.photos(split)["path"].tolist() for split in SPLITS}
+
+
+def epoch_of_every_depth(classes, loader):
+    def epoch(depth, tuned):
+        trainer = StockTrainer(build_network("resnet50", depth, classes), tuned)
+        return trainer.seconds_a_step(loader, TIMED_STEPS) * len(loader)
+
+    return {name: sum(epoch(depth, tuned) for depth in DEPTHS) for name, tuned in STOCK.items()}
+
+
+def to_a_depth(folder):
+    """The paper: an epoch of each candidate, then maps and SSIM of one photo of each class."""
+    ours = select(folder, "--probe=shared", "--image-size=128", "--epochs=1", "--winners=1", "--strict")
+    classes, paths = our_split(folder)
+    loader, curves = stock_loader(folder, 128, PAPER, 16, paths["train"], workers=0), 0
+    for depth in DEPTHS:
+        network, image = (
+            build_network("resnet50", depth, classes).eval().requires_grad_(False),
+            loader.dataset[0][0][None],
+        )
+        layers = guided_maps(network, image).layers
+        started = time.perf_counter()
+        stock_ssim(stock_maps(network, image, layers))
+        curves += (time.perf_counter() - started) * classes
+    return {
+        "cutcurve": ours,
+        "extrapolated": {"curves": curves, "epochs": epoch_of_every_depth(classes, loader)},
+    }
+
+
+def asha_trial(config):
+    from ray import tune
+
+    train, validation, test = (
+        stock_loader(config["folder"], 64, MODERN if split == "train" else (), paths=paths, workers=0)
+        for split, paths in config["paths"].items()
+    )
+    trainer, best = StockTrainer(build_network("resnet50", config["depth"], config["classes"])), -1
+    schedule = torch.optim.lr_scheduler.OneCycleLR(trainer.optimiser, 3e-3, EPOCHS * len(train))
+    for epoch in range(1, EPOCHS + 1):
+        trainer.epoch(train, schedule)
+        if (accuracy := trainer.accuracy(validation)) > best:
+            best, weights = accuracy, copy.deepcopy(trainer.model.state_dict())
+        final = {}
+        if epoch == EPOCHS:
+            trainer.model.load_state_dict(weights)
+            final = {"best": best, "test": trainer.accuracy(test)}
+        tune.report({"accuracy": accuracy, **final})
+
+
+def asha(folder, classes, paths):
+    started = time.perf_counter()
+    from ray import tune
+
+    with ray_session(), tempfile.TemporaryDirectory() as scratch:
+        results = tune.Tuner(
+            asha_trial,
+            param_space={
+                "depth": tune.grid_search(DEPTHS),
+                "folder": folder,
+                "classes": classes,
+                "paths": paths,
+            },
+            tune_config=tune.TuneConfig(
+                scheduler=tune.schedulers.ASHAScheduler(max_t=EPOCHS, metric="accuracy", mode="max"),
+                reuse_actors=True,
+            ),
+            run_config=tune.RunConfig(storage_path=scratch, verbose=0),
+        ).fit()
+        trials = [result.metrics for result in results]
+    champion = max((each for each in trials if "best" in each), key=lambda each: each["best"])
+    return {
+        "seconds": time.perf_counter() - started,
+        "depth": champion["config"]["depth"],
+        "test_accuracy": champion["test"],
+        "epochs_by_depth": {each["config"]["depth"]: each["training_iteration"] for each in trials},
+    }
+
+
+def to_a_champion(folder):
+    ours, (classes, paths) = select(folder, "--image-size=64", f"--epochs={EPOCHS}"), our_split(folder)
+    epochs = epoch_of_every_depth(classes, stock_loader(folder, 64, MODERN, paths=paths["train"], workers=0))
+    every_depth = {name: seconds * EPOCHS for name, seconds in epochs.items()}
+    return {
+        "cutcurve": ours,
+        "asha": asha(folder, classes, paths),
+        "extrapolated": {"every_depth": every_depth},
+    }
+
+
+if __name__ == "__main__":
+    kind, folder = sys.argv[1:]
+    results = {"depth": to_a_depth, "champion": to_a_champion}[kind](str(Path(folder).resolve()))
+    print(text := json.dumps(results, indent=1))
+    (Path(__file__).parent / "records" / f"whole-runs-{kind}.json").write_text(text + "\n")
