@@ -20,7 +20,7 @@ LONG_RUN_SECONDS = 3600
 SECONDS_BETWEEN_LINES = 20
 SHORTER = (
     "To shorten it, lower --image-size (half the side is a quarter of the time) or --epochs, "
-    "give fewer --depths or --winners, use --probe shared, or run on a GPU."
+    "give fewer --depths or --winners, {}, or run on a GPU."
 )
 
 
@@ -61,7 +61,10 @@ class Narrator:
         seconds = self._time_left.seconds() or 0
         if not self._estimate_told:
             self._estimate_told = True
-            advice = f" {SHORTER}" if seconds > LONG_RUN_SECONDS else ""
+            cheaper = (
+                "lower --width" if self._ledger.job.settings.family.multi_scale else "use --probe shared"
+            )
+            advice = f" {SHORTER.format(cheaper)}" if seconds > LONG_RUN_SECONDS else ""
             say(f"Estimated time left: {in_words(seconds)}.{advice}", "bold")
         candidate = self._ledger.records[report.name]
         epochs = self._ledger.job.settings.last_epoch if candidate.probe else 1
@@ -71,8 +74,10 @@ class Narrator:
             else f"probe {report.epochs_done:.0%}"
         )
         if len(candidate.epochs) > 1:
-            detail += f", {stage} stage" if (stage := candidate.epochs[-1].stage) else ""
-            detail += f", validation {candidate.epochs[-1].validation.accuracy:.1%}"
+            last = candidate.epochs[-1]
+            detail += f", validation {last.validation.accuracy:.1%}" + f" in the {last.stage} stage" * bool(
+                last.stage
+            )
         detail += f"; {in_words(seconds)} left in all"
         if report.name not in self._tasks:
             self._tasks[report.name] = self._bars.add_task(report.name, detail="")

@@ -80,6 +80,7 @@ class Summary(Record):
         test, synthetic = reported(outcome.champion), dataset.census.synthetic
         words = verdict(outcome, len(dataset.photos("test")))
         words += [f"Depth {each.depth} was left out: {each.reason}." for each in plan.left_out]
+        words += finished.material.notes()
         words += ["These images are synthetic: the figures say nothing about real plants."] * synthetic
         words += [registry.note] if registry else []
         audit = None

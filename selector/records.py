@@ -55,6 +55,10 @@ class Epoch(Record):
         return np.frombuffer(self.marks.encode(), "S1") == b"1"
 
 
+def epoch_in_words(number: int) -> str:
+    return f"epoch {number}" if number else "the end of the probe"
+
+
 class Probe(Record):
     steps: int
     steps_in_epoch: int

@@ -80,7 +80,7 @@ class SelectSettings(TrainingSettings):
         expanded: list[Any] = []
         for part in numbers.split(",") if isinstance(numbers, str) else numbers:
             first, _, last = str(part).strip().partition("-")
-            is_range = first.isdecimal() and last.isdecimal() and int(first) <= int(last) < 1000
+            is_range = first.isdecimal() and last.isdecimal() and int(first) <= int(last) <= 10_000
             expanded += range(int(first), int(last) + 1) if is_range else [part]
         return expanded
 

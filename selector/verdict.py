@@ -62,7 +62,7 @@ def _elbow(outcome: Outcome) -> Iterator[str]:
     decision = outcome.decision
     winners = depths_in_words(decision.rounds[1].depths)
     if decision.elbow is None:
-        yield "There is no clear elbow: no cut curve was seen to flatten, so more layers may still help."
+        yield "There is no clear elbow: no cut curve was seen to flatten, so no layer looks spare."
         yield f"That is why the deepest went on to train: {winners}."
         return
     spread = _spread(outcome)

@@ -20,7 +20,7 @@ class Stage:
 
 def share_among_hgo_stages(epochs: int) -> tuple[int, int, int]:
     organ, generic = (max(1, round(epochs * share)) for share in (ORGAN_SHARE, GENERIC_SHARE))
-    return organ, generic, max(1, epochs - organ - generic)
+    return organ, generic, epochs - organ - generic
 
 
 def lay_out_stages(lengths: dict[str, int], probe: int) -> list[Stage]:

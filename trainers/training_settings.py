@@ -65,7 +65,7 @@ class TrainingSettings(DataSettings):
     stage_epochs: CommaSeparated[int] | None = Field(
         default=None,
         description="For hgo: epochs of the organ, generic and species stages. "
-        "By default they share --epochs as 1 to 2 to 2.",
+        "They replace --epochs, which they otherwise share as 1 to 2 to 2.",
     )
     final_epochs: int = Field(
         default=0, ge=0, description="For hgo: further epochs on training and validation photos together."
@@ -100,6 +100,8 @@ class TrainingSettings(DataSettings):
         for name in HGO_ONLY:
             if not self.staged and getattr(self, name) != TrainingSettings.model_fields[name].default:
                 raise ValueError(f"--{name.replace('_', '-')} is only for --model hgo")
+        if self.staged and not self.stage_epochs and self.epochs < 4:
+            raise ValueError("HGO-CNN needs --epochs 4 or more: one for its probe and one for each stage")
         if self.width != 1 and isinstance(self.family, Residual):
             raise ValueError(f"{self.family.title} has one width: leave out --width")
         if self.pretrained == "true" and not (self.family.imagenet and self.width == 1):

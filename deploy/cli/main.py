@@ -48,6 +48,10 @@ def run(command: click.Command) -> NoReturn:
         sys.exit(command.main(standalone_mode=False))
     except click.ClickException as error:
         error.show()
+        if isinstance(error, click.MissingParameter) and "--pretrained" in sys.argv:
+            click.echo(
+                "Put --pretrained after the dataset: before it, it takes the dataset for its value.", err=True
+            )
         sys.exit(error.exit_code)
     except UserError as error:
         click.echo(" ".join(["Error:", str(error), *getattr(error, "__notes__", ())]), err=True)

@@ -10,6 +10,7 @@ from mlflow import MlflowClient, MlflowException
 from deploy.census import MANIFEST
 from deploy.tracking.conclusion import EPOCHS
 from trainers.classifier import Classifier
+from trainers.data.census import TEST, TRAIN
 
 CENSUS_FOLDER = "data"
 SPLITTING = ("seed", "split")
@@ -24,6 +25,8 @@ class Origin:
     epochs: dict[int, Path] = field(default_factory=dict)
     test_photos: frozenset[str] = frozenset()
     """Their `content`."""
+    training_split: frozenset[str] = frozenset()
+    """Also where `--train-fraction` used only a part of it: the rest may show the same plants."""
 
     @classmethod
     def fetch(cls, client: MlflowClient, run_id: str | None, scratch: Path) -> Self:
@@ -47,11 +50,18 @@ class Origin:
             pd.read_csv(file, usecols=["split", "content"], dtype=str)
             for file in download(CENSUS_FOLDER, MANIFEST)
         ]
+
+        def contents(split: str) -> frozenset[str]:
+            return frozenset(
+                photo for each in manifests for photo in each.loc[each["split"] == split, "content"]
+            )
+
         return cls(
             client.get_experiment(run.info.experiment_id).name,
             {name: run.data.params[name] for name in SPLITTING if name in run.data.params},
             {int(file.stem.removeprefix("epoch-")): file for file in download(EPOCHS, ".safetensors")},
-            frozenset(photo for each in manifests for photo in each.query("split == 'test'")["content"]),
+            contents(TEST),
+            contents(TRAIN),
         )
 
     def classifier_at(self, epoch: int) -> Classifier:

@@ -1,21 +1,20 @@
 """The page of a diagnosis: the verdicts, the models side by side, then each model's evidence."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 
 import pandas as pd
 
 from deploy.diagnosis.summary import ModelSummary
+from deploy.report.background import background_blocks
 from deploy.report.page import Block, Facts, Note, Page, Plot, Section, Table
 from selector.diagnosis import figures
 from selector.diagnosis.examination import Diagnosis
 from selector.diagnosis.findings import Findings, MeanCurve
 from selector.diagnosis.fit import CLIMB_LAYERS, OVERFIT_GAP, UNDERFIT_BELOW
-from selector.figures.maps import map_strip, ssim_heat_map
-from selector.figures.masks import example_masks
+from selector.figures.maps import FIRST_LAYER, map_strip, ssim_heat_map
 from trainers.data.census import counted
 
-ACCURACIES = ("training", "validation", "whole", "green only", "plant blanked")
+ACCURACIES = ("training", "validation", "green only", "plant blanked")
 FORMATS = dict.fromkeys(ACCURACIES, ".1%") | {"start": ".3f", "climb": ".4f", "elbow": ".0f"}
 HOW_FIT_IS_JUDGED = Note(
     f"Overfit: validation is {100 * OVERFIT_GAP:.0f} points or more below training, and beyond chance. Underfit: "
@@ -37,6 +36,8 @@ def diagnosis_page(dataset: str, models: Sequence[ModelSummary], diagnoses: Sequ
             sections.append(
                 Section(f"{name}: {title.lower()}" if several else title, list(part(diagnosis, prefix)))
             )
+    examined = [{"name": each.name, "model": each.model_uri, "epoch": each.epoch} for each in models]
+    sections.append(Section("What was examined", [Table(pd.DataFrame(examined))]))
     return Page(f"Diagnosis on {dataset}", "; ".join(model.name for model in models), sections)
 
 
@@ -74,7 +75,7 @@ def _side_by_side(models: Sequence[Findings], dataset: str) -> Iterator[Block]:
     if not (with_curves := [each for each in models if each.curve.cut]):
         return
     chart = figures.curves_by_model(with_curves, f"Cut curves on {dataset}")
-    yield Plot("curves-by-model", chart, "Each model at its best epoch, on the validation images.")
+    yield Plot("curves_by_model", chart, "Each model at its best epoch, on the validation images.")
 
 
 def _curves(diagnosis: Diagnosis, prefix: str) -> Iterator[Block]:
@@ -88,7 +89,7 @@ def _curves(diagnosis: Diagnosis, prefix: str) -> Iterator[Block]:
         "How alike the maps up to layer k are to those after it. Where it flattens, more layers add little.",
     )
     yield Plot(
-        f"{prefix}curves-by-class",
+        f"{prefix}curves_by_class",
         figures.curves_by_class(findings, f"{name}: by class"),
         f"A curve for each class. Of more than {figures.MOST_NAMED}, the highest and the lowest are named.",
     )
@@ -99,7 +100,7 @@ def _curves(diagnosis: Diagnosis, prefix: str) -> Iterator[Block]:
     yield _table(rows, f"{prefix}classes")
     if len(findings.by_epoch) > 1:
         yield Plot(
-            f"{prefix}curves-by-epoch",
+            f"{prefix}curves_by_epoch",
             figures.curves_by_epoch(findings, f"{name}: by epoch"),
             "The same images at each epoch that was kept. The thick line is the model's own.",
         )
@@ -113,27 +114,18 @@ def _maps(diagnosis: Diagnosis, prefix: str) -> Iterator[Block]:
     yield Plot(
         f"{prefix}maps",
         map_strip(evidence.photo, evidence.maps, evidence.layers, f"{name}: maps by layer"),
-        "What in one validation photo excites each layer.",
+        "What in one validation photo excites each layer. " + FIRST_LAYER,
     )
     yield Plot(
-        f"{prefix}ssim",
+        f"{prefix}ssim_matrix",
         ssim_heat_map(evidence.ssim[0], evidence.layers, f"{name}: SSIM"),
         "How alike each pair of layers' maps is, on average. A bright square is a run of layers that see the same.",
     )
 
 
 def _background(diagnosis: Diagnosis, prefix: str) -> Iterator[Block]:
-    findings, names = diagnosis.findings, {"green_only": "green only", "without_plant": "plant blanked"}
-    rows = [
-        {names.get(key, key): value for key, value in asdict(each).items()} for each in findings.background
-    ]
-    yield f"Accuracy on {counted(findings.background_images, 'validation image')}. Guessing gets {findings.chance:.1%}."
-    yield _table(rows, f"{prefix}background")
-    yield Plot(
-        f"{prefix}masks",
-        example_masks(diagnosis.segmented, "What the background test keeps"),
-        "Brown leaves and flowers count as background, and a blanked plant still leaves its outline.",
-    )
+    findings = diagnosis.findings
+    yield from background_blocks(findings.background, diagnosis.segmented, findings.chance, prefix)
 
 
 def _shape(curve: MeanCurve) -> dict[str, object]:

@@ -47,7 +47,8 @@ class Case:
         """The photos that cannot validate this model: those of plants that it was trained on, and its test photos."""
         manifest = self.dataset.manifest
         seen_plants = manifest.loc[self.model.has_seen(manifest), "group"]
-        return {*manifest.loc[manifest["group"].isin(seen_plants), "content"], *self.origin.test_photos}
+        of_those = manifest.loc[manifest["group"].isin(seen_plants), "content"]
+        return {*of_those, *self.origin.training_split, *self.origin.test_photos}
 
     @cached_property
     def training(self) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from deploy.summary import Summary
 from selector.figures.candidates import accuracy_against_size, all_curves, curves_by_epoch
 from selector.figures.curves import curve_panels
 from selector.figures.learning import learning_curves
-from selector.figures.maps import map_strip, ssim_heat_map
+from selector.figures.maps import FIRST_LAYER, map_strip, ssim_heat_map
 from selector.figures.style import titled
 from selector.outcome import Outcome, status
 from trainers.stages import FINAL
@@ -29,6 +29,7 @@ def candidates_section(finished: FinishedRun, summary: Summary) -> Section:
     leading = ["depth", "status", "validation_accuracy", "test_accuracy"]
     rows = rows[[*leading, *rows.columns.drop(leading)]]
     rows = rows if summary.audit else rows.drop(columns="test_accuracy")
+    rows = rows if len(rows) > 1 else rows.drop(columns="score")
     note = (
         "Depth counts the network's blocks. The elbow is the layer at which a candidate's own curve flattens; "
         "a dash means that it still rises at its end, or is too short to tell."
@@ -98,7 +99,7 @@ def maps_section(finished: FinishedRun) -> Section:
                 "maps",
                 map_strip(evidence["photo"], evidence["maps"], layers, f"Maps {of_champion}"),
                 "One validation photo, and for each layer the pixels that drive it (guided backpropagation). "
-                "Plain grey has no effect. This is the champion after its probe.",
+                "Plain grey has no effect. This is the champion after its probe. " + FIRST_LAYER,
             ),
             Plot(
                 "ssim_matrix",

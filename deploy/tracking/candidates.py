@@ -12,7 +12,7 @@ from selector.figures.style import titled
 from selector.outcome import own_elbow, status
 from selector.records import Candidate, Probe
 from selector.run_store import RunStore
-from trainers.stages import ORGAN, WHOLE
+from trainers.stages import FINAL, ORGAN, WHOLE
 
 
 class CandidateRun:
@@ -32,8 +32,8 @@ class CandidateRun:
             scores = {f"validation_{name}": value for name, value in epoch.validation}
             learning = {"train_loss": epoch.train_loss, **scores}
             values = {"epoch_seconds": epoch.seconds, "learning_rate": epoch.learning_rate}
-            # The organs' accuracy must not pass for the species'.
-            values |= {} if epoch.stage == ORGAN else learning
+            # Neither the organs' accuracy nor one on photos that are being trained on may pass for validation's.
+            values |= {} if epoch.stage in (ORGAN, FINAL) else learning
             if epoch.stage != WHOLE:
                 values |= {f"{epoch.stage}/{name}": value for name, value in learning.items()}
                 self.run.tags({"stage": epoch.stage})

@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 
 import requests
 
-REPORT = "report.html"
+REPORT, DIAGNOSIS = "report.html", "diagnosis.html"
 TRAINING_VIEW = {"workflowType": "machine_learning"}
 """Without it the UI opens on its pages for language models."""
 
@@ -25,8 +25,15 @@ def first_pages(server: str) -> dict[str, str]:
 
     experiments = [each["experiment_id"] for each in search("experiments", max_results=1000)]
     finished = search("runs", experiment_ids=experiments, filter="metrics.champion_depth > 0", max_results=1)
+    newest = search(
+        "runs", experiment_ids=experiments, filter="attributes.status = 'FINISHED'", max_results=1
+    )
+    pages = {}
+    if newest and (info := newest[0]["info"])["run_name"].startswith("diagnose "):
+        files = f"experiments/{info['experiment_id']}/runs/{info['run_id']}/artifacts"
+        pages["Newest diagnosis"] = page(f"{files}/{DIAGNOSIS}")
     if not finished:
-        return {"Experiments": page("experiments")}
+        return pages | {"Experiments": page("experiments")}
     run, experiment = finished[0]["info"]["run_id"], finished[0]["info"]["experiment_id"]
     children = search(
         "runs",
@@ -34,7 +41,7 @@ def first_pages(server: str) -> dict[str, str]:
         filter=f"tags.`mlflow.parentRunId` = '{run}'",
         order_by=["attributes.run_name"],
     )
-    pages = {"Newest report": page(f"experiments/{experiment}/runs/{run}/artifacts/{REPORT}")}
+    pages["Newest report"] = page(f"experiments/{experiment}/runs/{run}/artifacts/{REPORT}")
     if len(children) > 1:
         runs = json.dumps([each["info"]["run_id"] for each in children], separators=(",", ":"))
         pages["Its candidates"] = page("compare-runs", runs=runs, experiments=json.dumps([experiment]))

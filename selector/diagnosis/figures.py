@@ -2,13 +2,9 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from selector.diagnosis.findings import Findings
 from selector.figures.chart import Chart
-from selector.figures.curves import Curve, curve_panels
-
-MOST_NAMED = 6
+from selector.figures.curves import MOST_NAMED, Curve, curve_panels, of_epochs
 
 
 def curves_by_model(models: Sequence[Findings], title: str) -> Chart:
@@ -34,10 +30,5 @@ def curves_by_class(findings: Findings, title: str) -> Chart:
 
 
 def curves_by_epoch(findings: Findings, title: str) -> Chart:
-    epochs = list(findings.by_epoch)
-    named = {findings.epoch, *(epochs[round(place)] for place in np.linspace(0, len(epochs) - 1, MOST_NAMED))}
-    curves = [
-        Curve(f"epoch {epoch}", curve.cut, bold=epoch == findings.epoch, faint=epoch not in named)
-        for epoch, curve in findings.by_epoch.items()
-    ]
-    return curve_panels(curves, title)
+    cuts = {epoch: curve.cut for epoch, curve in findings.by_epoch.items()}
+    return curve_panels(of_epochs(cuts, findings.epoch), title)

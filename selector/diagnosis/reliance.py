@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from selector.records import epoch_in_words
 from trainers.background import Reliance
 
 USABLE_GREEN_SHARES = (0.02, 0.90)
@@ -21,7 +22,7 @@ def describe_reliance(
             f"The background test says little here: the green mask covers {extent} ({green_share:.1%} of the "
             "pixels), so it does not tell plant from background."
         ]
-    earlier = f" ({first.green_only:.1%} at epoch {first.epoch})" if first is not best else ""
+    earlier = f" ({first.green_only:.1%} at {epoch_in_words(first.epoch)})" if first is not best else ""
     scores = (
         f"With only the green pixels kept, accuracy goes from {best.whole:.1%} to {best.green_only:.1%}{earlier}; "
         f"with them blanked out it is {best.without_plant:.1%}, where guessing gets {chance:.1%}."
@@ -30,11 +31,14 @@ def describe_reliance(
 
 
 def _reading(best: Reliance, images: int, chance: float) -> str:
-    def beats_guessing(accuracy: float) -> bool:
-        return accuracy - chance > max(LARGE_DROP, 1.96 * math.sqrt(chance * (1 - chance) / images))
+    # Of a weak model, half of its lead over guessing is much.
+    much = min(LARGE_DROP, (best.whole - chance) / 2)
 
-    needs_background = best.whole - best.green_only >= LARGE_DROP
-    if not beats_guessing(best.whole):
+    def beats_guessing(accuracy: float, by: float = much) -> bool:
+        return accuracy - chance > max(by, 1.96 * math.sqrt(chance * (1 - chance) / images))
+
+    needs_background = round(best.whole - best.green_only - much, 9) >= 0
+    if not beats_guessing(best.whole, by=LARGE_DROP):
         return "The model is too near guessing to tell what it leans on."
     if needs_background and beats_guessing(best.without_plant):
         return "The model leans on the background, or on parts of the plant that are not green."

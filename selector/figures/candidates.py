@@ -7,12 +7,10 @@ import pandas as pd
 from matplotlib.ticker import LogLocator, PercentFormatter, StrMethodFormatter
 
 from selector.figures.chart import Chart
-from selector.figures.curves import Curve, curve_panels
+from selector.figures.curves import Curve, curve_panels, of_epochs
 from selector.figures.style import BLUE, GREY, ORANGE, line_styles, new_figure, plain
 from selector.outcome import Outcome, reported
 from selector.records import Candidate, Probe
-
-MOST_NAMED_EPOCHS = 8
 
 
 def probe_curves(probe: Probe, elbow: int | None, title: str) -> Chart:
@@ -27,7 +25,7 @@ def all_curves(outcome: Outcome, title: str) -> Chart:
         if each.probe:
             won = each.depth == outcome.champion.depth
             curves.append(Curve(f"depth {each.depth}" + " (champion)" * won, each.probe.curve, bold=won))
-    curves += _before_the_probe(outcome.untrained_curve)
+    curves += _before_the_probe(outcome.untrained_curve, "deepest, " * (len(curves) > 1))
     return curve_panels(curves, title, outcome.decision.elbow, outcome.interval)
 
 
@@ -44,18 +42,7 @@ def curves_by_epoch(candidate: Candidate) -> list[Curve]:
         recorded[candidate.best.number] = candidate.review.curve
     if candidate.probe:
         recorded[candidate.epochs[0].number] = candidate.probe.curve.tolist()
-    names = {candidate.best.number: " (best)", candidate.epochs[0].number: " (probe)"}
-    numbers = sorted(recorded)
-    named = {*names, *numbers[:: len(numbers) // MOST_NAMED_EPOCHS + 1]}
-    return [
-        Curve(
-            f"epoch {number}{names.get(number, '')}",
-            recorded[number],
-            bold=number == candidate.best.number,
-            faint=number not in named,
-        )
-        for number in numbers
-    ]
+    return of_epochs(recorded, candidate.best.number)
 
 
 def accuracy_against_size(outcome: Outcome, title: str) -> Chart:
@@ -87,5 +74,5 @@ def accuracy_against_size(outcome: Outcome, title: str) -> Chart:
     return Chart(figure, numbers)
 
 
-def _before_the_probe(curve: Sequence[float] | None) -> list[Curve]:
-    return [Curve("deepest, before the probe", curve, reference=True)] if curve else []
+def _before_the_probe(curve: Sequence[float] | None, whose: str = "") -> list[Curve]:
+    return [Curve(f"{whose}before the probe", curve, reference=True)] if curve else []

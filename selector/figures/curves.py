@@ -1,6 +1,6 @@
 """Cut curves and their difference curves, side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +13,11 @@ from selector.curve import difference_curve
 from selector.elbows import CONFIDENCE, MIN_SLOPE, Interval
 from selector.figures.chart import Chart
 from selector.figures.style import GREY, ORANGE, legible, line_styles, new_figure, plain
+from selector.records import epoch_in_words
 
 LEGEND_LETTERS = 124
 """As many as fit across the figure."""
+MOST_NAMED = 6
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,21 @@ class Curve:
     @property
     def differences(self) -> np.ndarray:
         return difference_curve(np.array(self.values)).numpy()
+
+
+def of_epochs(cuts: Mapping[int, Sequence[float]], best: int) -> list[Curve]:
+    """The best is bold. Of many, a few are named and the rest are faint."""
+    epochs = sorted(cuts)
+    named = {best, *(epochs[round(place)] for place in np.linspace(0, len(epochs) - 1, MOST_NAMED))}
+    return [
+        Curve(
+            epoch_in_words(each) + " (best)" * (each == best),
+            cuts[each],
+            each == best,
+            faint=each not in named,
+        )
+        for each in epochs
+    ]
 
 
 def curve_panels(
@@ -107,6 +124,7 @@ def _mark_elbow(
 
 
 def _numbers(curve: Curve) -> pd.DataFrame:
-    columns = {"layer": curve.layers, "cut": curve.values, "difference": np.append(curve.differences, np.nan)}
+    differences = np.append(curve.differences, np.nan)[: len(curve.values)]
+    columns = {"layer": curve.layers, "cut": curve.values, "difference": differences}
     band = dict(zip(("low", "high"), curve.band, strict=True)) if curve.band else {}
     return pd.DataFrame({"curve": curve.label, **columns, **band})

@@ -11,6 +11,7 @@ from selector.figures.mosaic import mosaic
 from selector.figures.style import new_figure
 
 STRIP_COLUMNS = 10
+FIRST_LAYER = "The first layer's map is the same for every photo, since no ReLU lies before it."
 
 
 def ssim_heat_map(ssim: Tensor, layer_names: Sequence[str], title: str) -> Chart:

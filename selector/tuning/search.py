@@ -17,6 +17,8 @@ from selector.tuning.trial import METRIC, Config, run_trials
 
 RATE_SPAN = 4
 WEIGHT_DECAYS = (0.003, 0.5)
+SGD_WEIGHT_DECAYS = (1e-5, 1e-3)
+"""SGD adds its decay to the gradient, where a little goes much further."""
 STRENGTHS = (0.0, 3.0)
 ROTATIONS = (0.0, 45.0)
 WAVES = 4
@@ -48,7 +50,7 @@ def search_recipes(ledger: Ledger, capacity: Capacity) -> None:
     space = {
         "depth": tune.choice(sorted(probes)),
         "learning_rate": tune.loguniform(base.learning_rate / RATE_SPAN, base.learning_rate * RATE_SPAN),
-        "weight_decay": tune.loguniform(*WEIGHT_DECAYS),
+        "weight_decay": tune.loguniform(*SGD_WEIGHT_DECAYS if base.optimiser == "sgd" else WEIGHT_DECAYS),
         "rotation": tune.uniform(*ROTATIONS),
         "strength": tune.uniform(*STRENGTHS),
     }

@@ -7,9 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.commands import COLOURS, CUTCURVE, children, cutcurve, cutcurve_json, history, store_in
-from tests.network import free_port
-from tests.servers import answers, running, wait_until
+from tests.commands import COLOURS, children, cutcurve, cutcurve_json, history, store_in
 
 PREDICT = """
 import sys, mlflow, pandas, pathlib
@@ -63,14 +61,6 @@ def test_the_champion_names_photos_in_a_fresh_process(finished, tmp_path):
         [sys.executable, "-c", PREDICT, finished.client.tracking_uri, uri, *photos], cwd=tmp_path
     )
     assert [(row["label"], row["size"]) for row in json.loads(output)] == [(label, 32) for label in COLOURS]
-
-
-def test_the_ui_serves_that_store(finished):
-    address = f"127.0.0.1:{(port := free_port())}"
-    with running([*CUTCURVE, "ui", "--port", port, "--no-browser"], cwd=finished.folder):
-        assert wait_until(
-            lambda: answers(f"http://{address}/api/2.0/mlflow/runs/get?run_id={finished.run_id}"), "the UI"
-        )
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from trainers.data import findings
-from trainers.data.census import SPLITS, Census
+from trainers.data.census import SPLITS, TRAIN, Census
 from trainers.data.framing import Framing
 from trainers.data.grouping import find_ties, join_groups
 from trainers.data.history import split_with_history
@@ -35,22 +35,33 @@ COLUMNS = [
 ]
 
 
-def prepare_dataset(source: str, settings: DataSettings, framing: Framing | None = None) -> Dataset:
+def prepare_dataset(
+    source: str, settings: DataSettings, framing: Framing | None = None, beside: Dataset | None = None
+) -> Dataset:
     """`source` is a known name, a folder, an archive, a label table, or an s3:// address.
 
     `framing` is that of the model that will see it, where that is not the one that `settings` describe.
+    A set `beside` another is only trained on: it is not split, and may have few photos or one class.
     """
     framing = framing or settings.framing
     if is_prepared(source):
         return _already_prepared(source, framing)
     place = locate(source, settings)
-    listing = list_photos(place.path, settings)
+    listing = list_photos(place.path, settings, beside.census.classes if beside else ())
     notes = listing.notes
-    sieve = Sieve(listing, settings, place.source, findings.require_classes)
+    sieve = Sieve(
+        listing,
+        settings,
+        place.source,
+        findings.require_photos if beside else findings.require_classes,
+    )
     photos = sieve.readable()
     pixels, index = decode_files(listing.root, photos, framing, place.source)
     photos = sieve.usable(photos.merge(index, on="content"))
-    photos = split_photos(photos, settings, place.source, notes)
+    if beside:
+        photos = photos.assign(split=TRAIN, leaked=False)
+    else:
+        photos = split_photos(photos, settings, place.source, notes)
     duplicates = findings.find_duplicates(photos, notes)
 
     census = Census(

@@ -7,6 +7,7 @@ import pandas as pd
 
 from trainers.data.census import Skipped
 from trainers.data.dataset import prepare_dataset
+from trainers.data.findings import require_photos
 from trainers.data.framing import Framing
 from trainers.data.grouping import find_ties, join_groups
 from trainers.data.pixels import PixelFile, decode_files
@@ -14,7 +15,6 @@ from trainers.data.settings import DataSettings
 from trainers.data.sieve import Sieve
 from trainers.data.sources.layouts import list_photos
 from trainers.data.sources.locating import locate
-from trainers.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def whole_set(
     """`classes` are the model's. They tell a lone class folder from a folder that wraps the classes."""
     place = locate(source, settings)
     listing = list_photos(place.path, settings, classes)
-    sieve = Sieve(listing, settings, place.source, _require_photos)
+    sieve = Sieve(listing, settings, place.source, require_photos)
     photos = sieve.readable()
     framed = {}
     for framing in framings:
@@ -69,8 +69,3 @@ def one_split(source: str, settings: DataSettings, framings: Sequence[Framing], 
     }
     first = datasets[framings[0]]
     return Exam(first.census.name, first.census.source, first.photos(split), framed, first.census.skipped, [])
-
-
-def _require_photos(labels: pd.Series, source: str) -> None:
-    if labels.empty:
-        raise UserError(f"{source} has no labelled photos. Give class folders or a label table.")

@@ -26,6 +26,11 @@ def require_mostly_usable(usable: int, skipped: list[Skipped], limit: float, sou
         )
 
 
+def require_photos(labels: pd.Series, source: str) -> None:
+    if labels.empty:
+        raise UserError(f"{source} has no labelled photos. Give class folders or a label table.")
+
+
 def require_classes(labels: pd.Series, source: str) -> None:
     if labels.nunique() < 2:
         found = f"only one class, {labels.iloc[0]}" if len(labels) else "no labelled photos"

@@ -1,5 +1,6 @@
 """Decoded images with their labels: all that training knows about a dataset."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
@@ -13,6 +14,22 @@ class Pixels(Protocol):
     def shape(self) -> tuple[int, ...]: ...
 
     def __getitem__(self, rows: np.ndarray, /) -> np.ndarray: ...
+
+
+class JoinedPixels:
+    """The rows of several sets, one set after another."""
+
+    def __init__(self, parts: Sequence[Pixels]) -> None:
+        self._parts, self._ends = parts, np.cumsum([part.shape[0] for part in parts])
+        self.shape = (int(self._ends[-1]), *parts[0].shape[1:])
+
+    def __getitem__(self, rows: np.ndarray, /) -> np.ndarray:
+        images = np.empty((len(rows), *self.shape[1:]), np.uint8)
+        for part, end in zip(self._parts, self._ends, strict=True):
+            start = end - part.shape[0]
+            inside = (start <= rows) & (rows < end)
+            images[inside] = part[rows[inside] - start]
+        return images
 
 
 @dataclass(frozen=True)

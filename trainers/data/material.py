@@ -1,6 +1,5 @@
 """What a training learns from: the dataset, and any noisy set or set of organ labels beside it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,15 +8,14 @@ import pandas as pd
 
 from trainers.data.cache import key_of
 from trainers.data.census import TEST, TRAIN, VALIDATION, counted, some_of
-from trainers.data.dataset import Dataset, prepare_dataset
-from trainers.data.labelled import LabelledImages, Pixels, Splits
-from trainers.data.settings import DataSettings
+from trainers.data.dataset import Dataset
+from trainers.data.labelled import JoinedPixels, LabelledImages, Pixels, Splits
+from trainers.data.side_sets import NOISY, ORGANS, prepare_side_sets, shows_held_out
 from trainers.errors import UserError
 from trainers.training_settings import TrainingSettings
 
-SIDE_SETS = ("noisy_data", "organ_data")
-SETTINGS_OF_SIDE_SETS = {"seed", "data_root", "label_case", "max_unreadable", "max_unpacked_gb"}
-"""The others, such as a table's columns, describe the main dataset."""
+ORGANS_HELD_OUT = 10
+"""One in so many photos of a set of organs serves to tell when the organ stage has stalled."""
 
 
 @dataclass(frozen=True)
@@ -30,12 +28,7 @@ class Material:
     @cached_property
     def side_sets(self) -> dict[str, Dataset]:
         """By the name of the setting that gives each."""
-        reading = DataSettings(**self.settings.model_dump(include=SETTINGS_OF_SIDE_SETS))
-        return {
-            name: prepare_dataset(source, reading, self.dataset.census.framing)
-            for name in SIDE_SETS
-            if (source := getattr(self.settings, name))
-        }
+        return prepare_side_sets(self.dataset, self.settings)
 
     @property
     def sets(self) -> list[Dataset]:
@@ -59,8 +52,8 @@ class Material:
     @cached_property
     def training_photos(self) -> pd.DataFrame:
         photos = self.dataset.photos(TRAIN)
-        if "noisy_data" in self.side_sets:
-            noisy = self._side_photos("noisy_data").assign(trusted=False)
+        if NOISY in self.side_sets:
+            noisy = self._side_photos(NOISY).assign(trusted=False)
             usable = noisy["label"].isin(list(self.dataset.census.classes))
             if self.settings.train_on == "both":
                 usable &= ~noisy["look"].isin(photos["look"])
@@ -87,32 +80,45 @@ class Material:
 
     def notes(self) -> list[str]:
         photos, notes = self.training_photos, []
+        if (fraction := self.settings.train_fraction) < 1:
+            notes.append(
+                f"Only {counted(len(photos), 'photo')} served in training: --train-fraction is {fraction:g}."
+            )
         if "weight" in photos and (noisy := int((~photos["trusted"]).sum())):
             notes.append(
                 f"{counted(noisy, 'noisy photo')} train too, each with weight {self.settings.noisy_weight:g}."
             )
-        noisy_classes = self.side_sets.get("noisy_data", self.dataset).census.classes
+        noisy_classes = self.side_sets.get(NOISY, self.dataset).census.classes
         if strangers := sorted(set(noisy_classes) - set(self.dataset.census.classes)):
             notes.append(f"Noisy classes that the trusted set lacks are left out: {some_of(strangers)}.")
         for name, side_set in self.side_sets.items():
-            if copies := len(side_set.manifest) - len(self._side_photos(name)):
-                notes.append(f"Left out of {side_set.census.name}, as copies of held-out photos: {copies:,}.")
+            census, copies = side_set.census, len(side_set.manifest) - len(self._side_photos(name))
+            left_out = {"held-out photos or observations": copies, "unusable files": len(census.skipped)}
+            notes += [
+                f"Left out of {census.name}, as {why}: {count:,}." for why, count in left_out.items() if count
+            ]
+        if self.settings.staged:
+            organs = self._organ_photos(TRAIN)["organ"].value_counts().sort_index()
+            notes.append(
+                f"Organs to learn: {some_of((f'{name} ({count:,})' for name, count in organs.items()), 10)}."
+            )
         return notes
 
     def _side_photos(self, name: str) -> pd.DataFrame:
         """Its rows follow those of the sets before it. No held-out photo may come back through it."""
         before = self.sets[: list(self.side_sets).index(name) + 1]
-        photos, own = self.side_sets[name].manifest.sort_values(["content", "label"]), self.dataset.manifest
-        photos = photos[~photos["look"].isin(own.loc[own["split"] != TRAIN, "look"])]
+        photos = self.side_sets[name].manifest.sort_values(["content", "label"])
+        photos = photos[~shows_held_out(photos, self.dataset.manifest)]
         return photos.assign(row=photos["row"] + sum(each.pixels.shape[0] for each in before))
 
     def _organ_photos(self, split: str) -> pd.DataFrame:
         photos = self.training_photos if split == TRAIN else self.dataset.photos(split)
-        if "organ_data" in self.side_sets:
-            others = self._side_photos("organ_data")
+        if ORGANS in self.side_sets:
+            others = self._side_photos(ORGANS)
             if (others["organ"] == "").all():
                 others = others.assign(organ=others["label"])
-            photos = pd.concat([photos, others[(others["split"] == VALIDATION) == (split == VALIDATION)]])
+            held_out = np.arange(1, len(others) + 1) % ORGANS_HELD_OUT == 0
+            photos = pd.concat([photos, others[held_out == (split == VALIDATION)]])
         # `LeafScan`, `leaf scan` and `leaf_scan` are one organ.
         organs = photos["organ"].str.casefold().str.replace(r"[\s_-]", "", regex=True)
         return photos.assign(organ=organs, weight=1.0).query("organ != ''")
@@ -143,22 +149,6 @@ class Material:
     def _pixels(self) -> Pixels:
         parts = [each.pixels for each in self.sets]
         return JoinedPixels(parts) if self.side_sets else parts[0]
-
-
-class JoinedPixels:
-    """The rows of several sets, one set after another."""
-
-    def __init__(self, parts: Sequence[Pixels]) -> None:
-        self._parts, self._ends = parts, np.cumsum([part.shape[0] for part in parts])
-        self.shape = (int(self._ends[-1]), *parts[0].shape[1:])
-
-    def __getitem__(self, rows: np.ndarray, /) -> np.ndarray:
-        images = np.empty((len(rows), *self.shape[1:]), np.uint8)
-        for part, end in zip(self._parts, self._ends, strict=True):
-            start = end - part.shape[0]
-            inside = (start <= rows) & (rows < end)
-            images[inside] = part[rows[inside] - start]
-        return images
 
 
 def _fraction(photos: pd.DataFrame, fraction: float, seed: int) -> pd.DataFrame:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from trainers.errors import UserError
-from trainers.models.families import build_network
+from trainers.models.families import Family, build_network
 from trainers.models.network import MEAN, STD, Network
 from trainers.store import Store, open_store
 from trainers.training_settings import TrainingSettings, is_weights_file
@@ -32,7 +32,9 @@ def load_pretrained(settings: TrainingSettings, depth: int) -> Weights:
     if not (source := settings.starting_weights):
         return {}
     family, shape = settings.model, settings.shape(organs=1)
-    weights = _in_our_names(_read_file(source) if is_weights_file(source) else _download(source))
+    weights = _in_our_names(
+        _read_file(source) if is_weights_file(source) else _download(source, settings.family)
+    )
     with torch.device("meta"):
         cut, whole = (build_network(family, at, 1, shape=shape) for at in (depth, settings.family.full_depth))
     needed = _wanted_by(cut)
@@ -82,13 +84,18 @@ def _wanted_by(network: Network) -> Weights:
     }
 
 
-def _download(name: str) -> Weights:
+def _download(name: str, family: Family) -> Weights:
     import timm
 
     bare = name.removeprefix("hf-hub:").removeprefix("timm/")
     if bare not in (*timm.list_pretrained(), *timm.list_models(pretrained=True, include_tags=False)):
         raise UserError(
             f"--pretrained {name} is neither a file nor a model that timm knows, such as resnet50.a1_in1k."
+        )
+    # Some variants, such as resnetblur50, differ only in layers that have no weights.
+    if bare.partition(".")[0] != (family.imagenet or "").partition(".")[0]:
+        raise UserError(
+            f"{name} is not {family.title}. Give the --model that it was made for, or other weights."
         )
     if (expected := timm.get_pretrained_cfg(bare)) and (expected.mean, expected.std) != (MEAN, STD):
         raise UserError(

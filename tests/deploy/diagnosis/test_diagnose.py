@@ -70,11 +70,11 @@ def test_the_page_and_its_figures_are_in_the_folder_and_in_a_run_of_their_own(di
     names = DiskStore(str(diagnosed.output)).names()
     assert names == DiskStore(run.info.artifact_uri).names()
     for figure in (
-        "curves-by-model",
-        *(f"model-1-{each}" for each in ("maps", "ssim", "masks", "curves-by-epoch")),
+        "curves_by_model",
+        *(f"model-1-{each}" for each in ("maps", "ssim_matrix", "masks", "curves_by_epoch")),
     ):
         assert {f"figures/{figure}.{kind}" for kind in ("png", "pdf", "csv")} <= set(names)
-    drawn = pd.read_csv(diagnosed.output / "figures" / "curves-by-model.csv")
+    drawn = pd.read_csv(diagnosed.output / "figures" / "curves_by_model.csv")
     first = diagnosed.models[0]
     assert drawn.loc[drawn["curve"] == first["name"], "cut"].tolist() == pytest.approx(first["curve"]["cut"])
     assert all(label in (diagnosed.output / "diagnosis.html").read_text() for label in COLOURS)

@@ -47,7 +47,7 @@ def test_each_figure_is_a_pdf_and_a_png_with_its_numbers(awkward_audit):
     curves = pd.read_csv(folder / "curves.csv").query("curve == 'depth 5 (champion)'")
     assert curves["cut"].tolist() == pytest.approx(finished.outcome.champion.probe.curve)
     by_epoch = pd.read_csv(folder / "curves_by_epoch.csv")["curve"].unique()
-    assert by_epoch.tolist() == ["epoch 1 (probe)", "epoch 3", "epoch 6 (best)"]
+    assert by_epoch.tolist() == ["epoch 1", "epoch 3", "epoch 6 (best)"]
     assert "'=SUM(1)" in pd.read_csv(folder / "class_scores.csv")["class"].tolist()
 
 
@@ -64,7 +64,7 @@ def test_the_worst_mistakes_are_the_surest_wrong_answers(awkward_audit):
         if not path.startswith(f"{classes[predicted]}/")
     ]
     captions = sections(report.read_text())["Worst mistakes"].iter("figcaption")
-    assert [caption.xpath("span/text()") for caption in captions] == wrong
+    assert [[span.text_content() for span in caption] for caption in captions] == wrong
     assert len(wrong) > 10
 
 

@@ -13,6 +13,8 @@ FIRST = Reliance(1, 0.4, 0.25, 0.1)
         (0.95, 0.4, 0.6, "leans on the background"),
         (0.95, 0.4, 0.12, "upset by a changed background"),
         (0.95, 0.93, 0.6, "green parts are enough"),
+        (0.21, 0.115, 0.2, "leans on the background"),
+        (270 / 300, 240 / 300, 0.1, "upset by a changed background"),
         (0.15, 0.15, 0.1, "too near guessing"),
     ],
 )

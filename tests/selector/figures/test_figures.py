@@ -1,10 +1,15 @@
 import numpy as np
 import pytest
 
+from selector.decision import Rule
+from selector.figures.candidates import all_curves, curves_by_epoch, probe_curves
 from selector.figures.confusion import MOST_CLASSES, confusion_matrix
 from selector.figures.curves import Curve, curve_panels
 from selector.figures.masks import example_masks
 from selector.figures.style import class_label, line_styles, titled
+from selector.settings import SelectSettings
+from selector.verdict import verdict
+from tests.benches import make_bench, play
 from trainers.background import Segmented
 from trainers.class_scores import confusion_counts
 
@@ -56,3 +61,13 @@ def test_the_example_masks_include_the_least_and_the_most_green():
     shares = example_masks(segmented, "").numbers["green_share"].tolist()
     assert shares == sorted(shares)
     assert (shares[0], shares[-1]) == (0, 1)
+
+
+def test_a_network_of_one_layer_has_an_empty_curve_that_can_be_drawn(tmp_path):
+    settings = SelectSettings(model="shallow", depths=(1, 2), image_size=32, epochs=2, probe_images=2)
+    outcome = play(*make_bench(tmp_path, settings), Rule())
+    shallowest = outcome.at_depth(1)
+    assert probe_curves(shallowest.probe, None, "").numbers.empty
+    assert curve_panels(curves_by_epoch(shallowest), "").numbers.empty
+    assert all_curves(outcome, "").numbers["layer"].tolist() == [1]
+    assert "Use depth" in verdict(outcome, 18)[0]

@@ -60,6 +60,29 @@ def test_noisy_photos_only_train_weigh_less_and_never_bring_a_held_out_photo_bac
     assert not everything(only.train) & (everything(alone.test) | everything(alone.validation))
 
 
+def test_other_photos_of_a_held_out_observation_do_not_come_in_through_a_side_set(tmp_path):
+    main = table(tmp_path / "main", "observation", str)
+    web = write(tmp_path / "web", {f"{n}.png": photo(f"web {n}") for n in range(20)})
+    (web / "labels.csv").write_text(
+        "file,species,observation,trusted\n" + "".join(f"{n}.png,oat,{n},no\n" for n in range(20))
+    )
+    both = material(main, noisy_data=web)
+    assert set(both.training_photos["observation"]) == set(both.dataset.photos("train")["observation"])
+    assert len(both.training_photos) == 32 + 16
+    assert "held-out photos or observations: 4" in " ".join(both.notes())
+
+
+def test_a_table_of_organs_needs_no_species_and_a_mistake_names_its_option(tmp_path, trusted):
+    organs = write(tmp_path / "organs", {f"{n}.png": photo(f"organ {n}") for n in range(4)})
+    (organs / "labels.csv").write_text("file,organ\n0.png,leaf\n1.png,leaf\n2.png,stem\n3.png,stem\n")
+    for source in (organs, organs / "labels.csv"):
+        assert material(trusted, model="hgo", organ_data=source).notes() == [
+            "Organs to learn: leaf (2), stem (2)."
+        ]
+    with pytest.raises(UserError, match="That is --noisy-data"):
+        material(trusted, noisy_data=organs / "labels.csv").splits()
+
+
 def test_a_table_may_say_which_photos_are_trusted(tmp_path, trusted):
     mixed = table(tmp_path / "mixed", "trusted", lambda number: "yes" if number < 10 else "no")
     assert [len(material(mixed, train_on=each).splits().train) for each in ("both", "trusted", "noisy")] == [

@@ -68,6 +68,7 @@ def test_weights_of_another_network_are_refused(tmp_path, resnet18):
         (tmp_path / "page.safetensors", "resnet18", "not a file of weights"),
         (tmp_path / "absent.pth", "resnet18", "No such file"),
         ("resnet18.nonsense", "resnet18", "neither a file nor a model"),
+        ("resnetblur50.bt_in1k", "resnet50", "is not ResNet-50"),
         ("resnet34.a3_in1k", "resnet34", "could not be downloaded"),
     ]:
         with pytest.raises(UserError, match=message):
