@@ -1,9 +1,12 @@
 """A new model against an earlier one, on validation images that neither trained on."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 import torch
 
+from deploy.class_names import class_numbers
 from deploy.models import StoredModel
 from selector.records import Record
 from trainers.classifier import Classifier
@@ -35,7 +38,7 @@ class Contest(Record):
 def hold_contest(new: StoredModel, holder: StoredModel, dataset: Dataset, settings: DataSettings) -> Contest:
     """Each sees the photos as it was trained to. A UserError says why there can be no fair contest."""
     card = holder.classifier.card
-    if lost := sorted(set(card.classes) - set(new.classifier.card.classes)):
+    if lost := sorted(compress(card.classes, class_numbers(card.classes, new.classifier.card.classes) < 0)):
         raise UserError(f"The holder knows classes that the new model lacks: {some_of(lost)}.")
     ours = dataset.photos(VALIDATION)
     ours = ours[~new.has_seen(ours) & ~ours["content"].isin(holder.trained_on["content"])]
@@ -54,7 +57,7 @@ def hold_contest(new: StoredModel, holder: StoredModel, dataset: Dataset, settin
 
 def _accuracy(classifier: Classifier, photos: pd.DataFrame, pixels: PixelFile) -> float:
     """Classes are matched by name, so a photo of one that it does not know is a mistake."""
-    truth = pd.Index(classifier.card.classes).get_indexer(photos["label"])
+    truth = class_numbers(photos["label"], classifier.card.classes)
     images = LabelledImages(pixels, photos["row"].to_numpy(np.int64), truth)
     logits_nc = exact_logits(classifier.model, Batches(images, torch.device("cpu")))
     return float((logits_nc.argmax(1) == truth).mean())

@@ -4,17 +4,23 @@ import io
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 import yaml
 
+from deploy.run_photos import among, no_photos
 from trainers.classifier import WEIGHTS, Classifier
+from trainers.data.settings import DataSettings
 from trainers.errors import UserError
 from trainers.store import open_store
 
-DESCRIPTION, TRAINED_ON = "MLmodel", "artifacts/trained_on.parquet"
+DESCRIPTION, TRAINED_ON, RUN_PHOTOS = (
+    "MLmodel",
+    "artifacts/trained_on.parquet",
+    "artifacts/run_photos.parquet",
+)
 IN_MLFLOW = re.compile(r"(m-)?[0-9a-f]{32}|(models|runs|file|mlflow-artifacts):/.*")
 FORMS = "Give a run id, models:/NAME@champion, the model URI that a run printed, or a model's folder."
 
@@ -26,12 +32,23 @@ class StoredModel:
     classifier: Classifier
     trained_on: pd.DataFrame
     """The `content` and `look` of each photo, as in a manifest."""
+    run_photos: pd.DataFrame = field(default_factory=no_photos)
+    """Those of every split of its run, from `describe_photos`."""
 
     def has_seen(self, photos: pd.DataFrame) -> pd.Series:
         """For rows of a manifest that was prepared in this model's framing."""
-        return photos["content"].isin(self.trained_on["content"]) | photos["look"].isin(
-            self.trained_on["look"]
-        )
+        return among(photos, self.trained_on)
+
+    def reading(self, source: str | None, given: DataSettings) -> tuple[str | None, DataSettings]:
+        """The dataset, by default its run's, and how to read it. Another gets only the run's seed and split."""
+        from deploy.tracking.lookup import dataset_of_run
+
+        own, recorded = dataset_of_run(self.run_id) or (None, {})
+        source = source or own
+        same = own and source and os.path.realpath(own) == os.path.realpath(os.path.expanduser(source))  # noqa: PTH111
+        names = DataSettings.model_fields.keys() - {"image_size"} if same else {"seed", "split"}
+        defaults = {name: value for name, value in recorded.items() if name in names}
+        return source, DataSettings(**defaults | given.model_dump(exclude_unset=True))
 
 
 def open_model(reference: str) -> StoredModel:
@@ -54,14 +71,15 @@ def open_model(reference: str) -> StoredModel:
 
 def read_model(uri: str, read: Callable[[str], bytes]) -> StoredModel:
     try:
-        weights, trained_on, description = (read(name) for name in (WEIGHTS, TRAINED_ON, DESCRIPTION))
+        weights, description, *tables = map(read, (WEIGHTS, DESCRIPTION, TRAINED_ON, RUN_PHOTOS))
     except (FileNotFoundError, NotADirectoryError):
         raise UserError(f"{uri} holds no model that cutcurve made, or its files are gone. {FORMS}") from None
     except OSError as error:
         raise UserError(f"Cannot read the model {uri}: {error.strerror or error}.") from None
     classifier = Classifier.from_bytes(weights, f"The model {uri}")
     try:
-        run_id, photos = yaml.safe_load(description).get("run_id"), pd.read_parquet(io.BytesIO(trained_on))
+        run_id = yaml.safe_load(description).get("run_id")
+        trained_on, run_photos = (pd.read_parquet(io.BytesIO(table)) for table in tables)
     except (yaml.YAMLError, AttributeError, ValueError, OSError):
         raise UserError(f"The model {uri} is damaged. Restore it from a copy.") from None
-    return StoredModel(uri, run_id, classifier, photos)
+    return StoredModel(uri, run_id, classifier, trained_on, run_photos)

@@ -37,7 +37,7 @@ class ServedModel:
                 raise UnreadableImage("give the bytes of a photo's file, which JSON takes in base64")
             # MLflow leaves the base64 of `inputs` and `instances` as it came. No photo's file is valid base64.
             with suppress(binascii.Error):
-                content = base64.b64decode(content, validate=True)
+                content = base64.b64decode(content.translate(None, b"\r\n"), validate=True)
             return self.classifier.decode(bytes(content))
         except UnreadableImage as error:
             # The server answers this kind with status 400.

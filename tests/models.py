@@ -1,5 +1,6 @@
 """Tiny models of any family that tell synthetic colours apart, stored as a run stores its champion. No Ray."""
 
+import mlflow
 import numpy as np
 import pandas as pd
 import torch
@@ -37,15 +38,16 @@ def tiny_classifier(family="resnet18", colours=COLOURS, **card):
     return classifier
 
 
-def model_folder(folder, classifier, trained_on=NO_PHOTOS):
+def model_folder(folder, classifier, trained_on=NO_PHOTOS, manifest=None):
     """A MODEL that needs no MLflow store. `trained_on` is rows of a manifest."""
-    write_model(folder, classifier, trained_on[["content", "look"]], None)
+    write_model(folder, classifier, trained_on[["content", "look"]], None, manifest)
     return folder
 
 
 def new_store(folder, monkeypatch):
     """A client of an empty store, which MLFLOW_TRACKING_URI names."""
     monkeypatch.setenv("MLFLOW_TRACKING_URI", uri := f"sqlite:///{folder / 'mlflow.db'}")
+    mlflow.set_tracking_uri(uri)  # An earlier test's command may have set its own, which outranks the variable.
     client = MlflowClient(uri)
     client.create_experiment("cutcurve", str(folder / "mlruns"))
     return client
@@ -56,9 +58,9 @@ def new_run(client, **tags):
     return TrackedRun(client, client.create_run(experiment, tags=tags).info.run_id)
 
 
-def store_model(client, classifier, trained_on=NO_PHOTOS):
+def store_model(client, classifier, trained_on=NO_PHOTOS, manifest=None):
     """The id of a new run whose champion it is, and the model's URI."""
     run = new_run(client)
-    uri = log_model(run, classifier, trained_on[["content", "look"]])
+    uri = log_model(run, classifier, trained_on[["content", "look"]], manifest)
     run.tags({"model_uri": uri})
     return run.id, uri

@@ -1,7 +1,7 @@
 """A trained network with all that is needed to use it: its class names and its preprocessing."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal, Self, cast
@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from trainers.data.augment import to_unit_range
-from trainers.data.decoding import decode_image
+from trainers.data.decoding import UnreadableImage, decode_image
 from trainers.data.framing import Framing, Resize
 from trainers.errors import UserError
 from trainers.formats import pack_tensors, unpack_tensors
@@ -22,6 +22,8 @@ from trainers.scales import AcrossScales, on_framed_images
 
 WEIGHTS = "artifacts/model.safetensors"
 """Where a stored model's folder has its classifier."""
+Photo = str | Path | bytes
+"""A file's path, or its content."""
 
 
 @dataclass(frozen=True)
@@ -87,12 +89,27 @@ class Classifier(nn.Module):
         logits = self.model(normalise(to_unit_range(pixels_nhwc), self.card.mean, self.card.std))
         return (logits / self.card.temperature).softmax(1)
 
-    def decode(self, photo: str | Path | bytes) -> np.ndarray:
+    def decode(self, photo: Photo) -> np.ndarray:
+        if not isinstance(photo, Photo):
+            raise TypeError(
+                f"Give a photo's path or its file's bytes, not {type(photo).__name__}: "
+                "it has to be decoded as it was in validation."
+            )
         source = Path(photo) if isinstance(photo, str) else photo
         return decode_image(source, self.card.framing.side, self.card.framing.resize)
 
-    def probabilities(self, photos: Sequence[str | Path | bytes]) -> np.ndarray:
-        return self.probabilities_of_pixels(np.stack([self.decode(photo) for photo in photos]))
+    def probabilities(self, photos: Photo | Iterable[Photo]) -> np.ndarray:
+        """A row for each photo, also for a lone one."""
+        lone, pixels = isinstance(photos, Photo) or not isinstance(photos, Iterable), []
+        for number, photo in enumerate(cast(Iterable[Photo], [photos] if lone else photos), 1):
+            try:
+                pixels.append(self.decode(photo))
+            except UnreadableImage as error:
+                name = f"Image {number}" if isinstance(photo, bytes) else photo
+                raise UnreadableImage(f"{name} is unusable: {error}.") from None
+        if not pixels:
+            return np.empty((0, len(self.card.classes)), np.float32)
+        return self.probabilities_of_pixels(np.stack(pixels))
 
     @torch.no_grad()
     def probabilities_of_pixels(self, pixels_nhwc: np.ndarray) -> np.ndarray:

@@ -6,8 +6,9 @@ from typing import Literal
 
 import click
 
-from deploy.cli.model_options import fusion_option, run_file_option, with_option
+from deploy.cli.model_options import fusion_option, with_option
 from deploy.cli.options import json_option, settings_options
+from deploy.cli.output_files import run_file_option
 from trainers.data.settings import DataSettings
 
 
@@ -20,7 +21,7 @@ from trainers.data.settings import DataSettings
     default="auto",
     show_default=True,
     help="Which photos: those that had no part in making the model (auto), all that it did not train on, or a "
-    "split as --seed and --split make it.",
+    "split as --seed and --split make it, which default to those of the model's run.",
 )
 @run_file_option
 @with_option
@@ -54,6 +55,7 @@ def evaluate(
     with writing_to({run_file: FIRST_ROW}):
         models = [open_model(each) for each in (model, *others)]
         logbook = Logbook.open(models, experiment)
+        _, settings = models[0].reading(source, settings)
         scorecard = Scorecard(evaluate_models(models, fusion, source, settings, on, run_file))
     if not as_json:
         show(scorecard)

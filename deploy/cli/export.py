@@ -1,5 +1,6 @@
 """The `export` command."""
 
+import re
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -7,13 +8,14 @@ from pathlib import Path
 import click
 
 from deploy.cli.options import json_option, option_name, settings_options
+from deploy.cli.output_files import OutputFile
 from trainers.data.settings import DataSettings
 from trainers.errors import UserError
 
 
 @click.command()
 @click.argument("model")
-@click.argument("file", metavar="FILE.onnx", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", metavar="FILE.onnx", type=OutputFile())
 @click.option("--int8", is_flag=True, help="Quantise to 8 bits, and measure the change in accuracy.")
 @click.option(
     "--dataset", metavar="DATASET", help="The photos for --int8 (default: those of the model's run)."
@@ -31,7 +33,9 @@ def export(
         raise UserError(f"{file} does not end in .onnx. Give the model first, and then the file to write.")
     if not int8 and (idle := ["dataset"] * bool(dataset) + sorted(settings.model_fields_set)):
         raise UserError(f"{option_name(idle[0])} is only for --int8. Add that, or leave it out.")
-    with redirect_stdout(sys.stderr):
+    from deploy.prediction.destinations import writing_to
+
+    with redirect_stdout(sys.stderr), writing_to({file: re.compile("")}):  # Any .onnx file may be replaced.
         from deploy.export.exporting import dataset_for_int8, export_model
         from deploy.models import open_model
 

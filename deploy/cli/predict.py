@@ -5,8 +5,9 @@ from typing import Literal
 
 import click
 
-from deploy.cli.model_options import data_options, fusion_option, run_file_option, with_option
+from deploy.cli.model_options import data_options, fusion_option, with_option
 from deploy.cli.options import json_option
+from deploy.cli.output_files import OutputFile, run_file_option
 from trainers.data.settings import DataSettings
 
 
@@ -23,7 +24,7 @@ from trainers.data.settings import DataSettings
 )
 @click.option(
     "--csv",
-    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    type=OutputFile(allow_dash=True),
     help="Write the predictions to this CSV file, or with - to standard output.",
 )
 @json_option

@@ -71,16 +71,11 @@ def export_model(model: StoredModel, file: Path, for_int8: Dataset | None) -> Ex
 
 def dataset_for_int8(model: StoredModel, source: str | None, settings: DataSettings) -> Dataset:
     """By default the one that its run trained on, read and split as it was then."""
+    source, settings = model.reading(source, settings)
     if source is None:
-        from deploy.tracking.lookup import dataset_of_run
-
-        if not (found := dataset_of_run(model.run_id)):
-            raise UserError(
-                "--int8 needs photos, and this MLflow store has no record of the model's. Give --dataset."
-            )
-        source, recorded = found
-        reading = {name: value for name, value in recorded.items() if name in DataSettings.model_fields}
-        settings = DataSettings(**reading | settings.model_dump(exclude_unset=True))
+        raise UserError(
+            "--int8 needs photos, and this MLflow store has no record of the model's. Give --dataset."
+        )
     try:
         return prepare_dataset(source, settings, model.classifier.card.framing)
     except UserError as error:

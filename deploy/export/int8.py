@@ -11,6 +11,7 @@ import onnx
 import pandas as pd
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 
+from deploy.class_names import class_numbers
 from deploy.export.graph import INPUT, Runner
 from deploy.models import StoredModel
 from selector.records import Record
@@ -39,7 +40,7 @@ class Change(Record):
 def to_int8(graph: onnx.ModelProto, model: StoredModel, dataset: Dataset) -> tuple[onnx.ModelProto, Change]:
     for_ranges, (split, held_out) = calibration_photos(model, dataset), _held_out(model, dataset)
     small = quantise(graph, _batches(dataset, for_ranges))
-    truth = pd.Index(model.classifier.card.classes).get_indexer(held_out["label"])
+    truth = class_numbers(held_out["label"], model.classifier.card.classes)
     before, after = (_labels(Runner(each), _batches(dataset, held_out)) for each in (graph, small))
     return small, Change(
         dataset=dataset.census.name,
@@ -98,7 +99,9 @@ def _held_out(model: StoredModel, dataset: Dataset) -> tuple[str, pd.DataFrame]:
     """Validation, since the figure may choose between two files. Test only where the model trained on all of it."""
     for split in (VALIDATION, TEST):
         photos = dataset.photos(split)
-        fair = photos[~model.has_seen(photos) & photos["label"].isin(model.classifier.card.classes)]
+        fair = photos[
+            ~model.has_seen(photos) & (class_numbers(photos["label"], model.classifier.card.classes) >= 0)
+        ]
         if len(fair):
             return split, fair
     raise UserError(

@@ -33,6 +33,6 @@ def writing_to(first_lines: Mapping[Path | None, re.Pattern[str]]) -> Iterator[N
 
 
 def _starts_so(path: Path, first_line: re.Pattern[str]) -> bool:
-    with path.open(encoding="utf-8", errors="replace") as file:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
         line = file.readline(10_000)
     return not line or bool(first_line.match(line))

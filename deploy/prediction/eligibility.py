@@ -1,27 +1,30 @@
 """Which photos of a dataset can test a model fairly, and why the others cannot."""
 
-import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import pandas as pd
 
-from deploy.census import MANIFEST
+from deploy.class_names import class_numbers
 from deploy.models import StoredModel
-from deploy.tracking.server import TRACKING_FAILURES, connect
-from trainers.data.census import TEST, VALIDATION, some_of
+from deploy.run_photos import among, hashed_stems
+from trainers.data.census import TEST, VALIDATION, counted, some_of
 from trainers.data.exam import Exam
 from trainers.errors import UserError
 
+Part = Literal["auto", "all", "test", "validation"]
 TRAINED_ON, VALIDATED_ON, SAME_PLANT = "trained_on", "validated_on", "same_plant"
-UNKNOWN_CLASS, NOISY = "unknown_class", "noisy"
+UNKNOWN_CLASS, NOISY, CONFLICTING, COPY = "unknown_class", "noisy", "conflicting_labels", "copy"
 REASONS = {
     TRAINED_ON: "that the model trained on",
     VALIDATED_ON: "that the model was chosen and calibrated on",
     SAME_PLANT: "of the plants that served in training or validation",
     UNKNOWN_CLASS: "of classes that the model does not know",
     NOISY: "with labels that are not trusted",
+    CONFLICTING: "with an identical copy under another label",
+    COPY: "identical to one that is scored",
 }
 
 
@@ -34,34 +37,39 @@ class Eligible:
     notes: list[str]
 
 
-def find_eligible(
-    exam: Exam, models: Sequence[StoredModel], classes: Sequence[str], only_fresh: bool
-) -> Eligible:
-    """`only_fresh` also leaves out what shaped a model in other ways than by training."""
-    photos, notes = exam.photos, []
-    seen = pd.concat(
-        [model.has_seen(exam.framed[model.classifier.card.framing].of(photos)) for model in models], axis=1
-    ).any(axis=1)
-    photos = photos.assign(truth=photos["label"].map(_class_numbers(photos["label"], classes)), reason="")
+def find_eligible(exam: Exam, models: Sequence[StoredModel], classes: Sequence[str], part: Part) -> Eligible:
+    photos = exam.photos.assign(truth=class_numbers(exam.photos["label"], classes), reason="")
+    views = [(model, exam.framed[model.classifier.card.framing].of(photos)) for model in models]
 
     def leave_out(rows: pd.Series, reason: str) -> None:
         photos.loc[rows & (photos["reason"] == ""), "reason"] = reason
 
+    seen = pd.concat([model.has_seen(framed) for model, framed in views], axis=1).any(axis=1)
     leave_out(seen, TRAINED_ON)
     leave_out(~photos["trusted"], NOISY)
-    for model in models if only_fresh else ():
-        if (splits := _splits_in_its_run(model)).empty and seen.any():
-            notes.append(
-                f"The run that made {model.uri} is not in this MLflow store, so its validation photos cannot be "
-                "told from new ones. For the test photos alone, use --on test with that run's --seed and --split."
-            )
-        split = photos["content"].map(splits)
-        leave_out(split == VALIDATION, VALIDATED_ON)
-        used = seen | (split.notna() & (split != TEST))
-        leave_out(photos["group"].isin(photos.loc[used, "group"]) & (split != TEST), SAME_PLANT)
+    for model, framed in views:
+        known, split = model.run_photos, model.run_photos["split"]
+        if part in ("auto", "test"):
+            leave_out(among(framed, known[split == VALIDATION]), VALIDATED_ON)
+        if part == "auto":
+            used = photos.loc[seen | among(framed, known[split != TEST]), "group"]
+            leave_out(photos["group"].isin(used) & ~among(framed, known[split == TEST]), SAME_PLANT)
     leave_out(photos["truth"] < 0, UNKNOWN_CLASS)
 
+    # An image counts once, or as often as in the run's own figure, which this one must equal.
+    model, framed = views[0]
+    in_run = _times_in_run(model, framed, classes, VALIDATION if part == "validation" else TEST)
+    labels = framed["label"].where(framed["trusted"]).groupby(framed["look"]).transform("nunique")
+    leave_out((labels > 1) & (in_run == 0), CONFLICTING)
+    earlier = framed.groupby(["look", "label", photos["reason"]]).cumcount()
+    leave_out(earlier >= in_run.clip(lower=1), COPY)
+
     fit = photos["reason"] == ""
+    notes = [note for model, framed in views for note in _note_namesakes(model, framed[fit], classes)]
+    if copies := framed.loc[fit, "look"].duplicated().sum():
+        notes.append(
+            f"Scored, as in the run's own figure: {counted(copies, 'identical copy', 'identical copies')}."
+        )
     eligible = Eligible(photos[fit], photos[~fit], notes)
     if not fit.any():
         raise UserError(
@@ -80,26 +88,25 @@ def describe_left_out(left_out: pd.DataFrame) -> list[str]:
     return lines
 
 
-def _class_numbers(labels: pd.Series, classes: Sequence[str]) -> dict[str, int]:
-    """By name, or −1. Letter case counts only where it tells two classes apart."""
-    names, numbers = labels.unique().tolist(), {name: number for number, name in enumerate(classes)}
-    ours, theirs = (Counter(map(str.casefold, each)) for each in (classes, names))
-    folded = {
-        key: number for name, number in numbers.items() if ours[key := name.casefold()] == theirs[key] == 1
-    }
-    return {name: numbers.get(name, folded.get(name.casefold(), -1)) for name in names}
+def _times_in_run(model: StoredModel, photos: pd.DataFrame, classes: Sequence[str], split: str) -> pd.Series:
+    """How often that split of its run had each photo, under this label."""
+    known = model.run_photos[model.run_photos["split"] == split]
+    counts = Counter(zip(known["look"], class_numbers(known["label"], classes), strict=True))
+    return pd.Series([counts[key] for key in zip(photos["look"], photos["truth"], strict=True)], photos.index)
 
 
-def _splits_in_its_run(model: StoredModel) -> pd.Series:
-    """By content, from the run's own manifest: no seed, option or history of this machine has to match."""
-    if model.run_id:
-        try:
-            with tempfile.TemporaryDirectory(prefix="cutcurve-manifest-") as scratch:
-                path = connect().download_artifacts(model.run_id, f"data/{MANIFEST}", scratch)
-                manifest = pd.read_csv(path, usecols=["content", "split", "leaked"], dtype={"content": str})
-        except TRACKING_FAILURES:
-            return pd.Series(dtype=str)
-        manifest["split"] = manifest["split"].mask(manifest["leaked"], "leaked")
-        # Of copies that lie in several splits, the one that was in use counts.
-        return manifest.sort_values("leaked").drop_duplicates("content").set_index("content")["split"]
-    return pd.Series(dtype=str)
+def _note_namesakes(model: StoredModel, photos: pd.DataFrame, classes: Sequence[str]) -> Iterator[str]:
+    """A converted copy decodes to another square, but often keeps its name. Names prove too little to drop it."""
+    trained, new = (
+        model.run_photos[model.has_seen(model.run_photos)],
+        photos[~among(photos, model.run_photos)],
+    )
+    names = set(zip(trained["stem"], class_numbers(trained["label"], classes), strict=True))
+    stems = hashed_stems(new["path"])
+    if paths := [
+        path for path, *name in zip(new["path"], stems, new["truth"], strict=True) if tuple(name) in names
+    ]:
+        yield (
+            f"Scored, but named and labelled like training photos: {counted(len(paths), 'photo')} "
+            f"({some_of(paths, 3)}). If they are converted or resized copies, the figures are too high."
+        )

@@ -4,25 +4,21 @@ from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from deploy.models import StoredModel
-from deploy.prediction.eligibility import find_eligible
+from deploy.prediction.eligibility import Part, find_eligible
 from deploy.prediction.progress import with_progress
 from trainers.classifier import ModelCard
-from trainers.data.census import TEST, Skipped, counted, some_of
+from trainers.data.census import Skipped, counted, some_of
 from trainers.data.exam import Exam, one_split, whole_set
 from trainers.data.settings import DataSettings
-from trainers.data.staging import is_prepared
 from trainers.ensemble import Ensemble, Fusion, joint_card
 from trainers.grading import Grades, grade
 from trainers.ranking import Ranked
 from trainers.run_files import writing_run_file
-
-Part = Literal["auto", "all", "test", "validation"]
 
 
 @dataclass(frozen=True)
@@ -51,15 +47,16 @@ def evaluate_models(
 ) -> Evaluation:
     """`test` and `validation` are as `settings` make them; `auto` is every photo that had no part in making a model.
 
-    Photos that a model trained on, and classes that none knows, are always left out.
+    Photos that a model trained on, and classes that none knows, are always left out; under `test`, so are its
+    validation photos.
     """
     classifiers = [model.classifier for model in models]
     ensemble, card = Ensemble(classifiers, fusion), joint_card(classifiers)
-    if split in ("auto", "all") and not is_prepared(source):
+    if split in ("auto", "all"):
         exam = whole_set(source, settings, ensemble.framings, card.classes)
     else:
-        exam = one_split(source, settings, ensemble.framings, split if split == "validation" else TEST)
-    eligible = find_eligible(exam, models, card.classes, only_fresh=split == "auto")
+        exam = one_split(source, settings, ensemble.framings, split)
+    eligible = find_eligible(exam, models, card.classes, split)
     notes = [*exam.notes, *eligible.notes]
     photos = _by_observation(eligible.photos, notes)
     with closing(_answers(ensemble, exam, photos)) as answers:

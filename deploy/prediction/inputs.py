@@ -2,17 +2,20 @@
 
 import os
 import posixpath
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from trainers.data.census import Skipped
-from trainers.data.sources.archives import DamagedArchive, is_archive, unpacked
+from trainers.data.sources.archives import is_archive, unpacked
 from trainers.data.sources.listing import is_clutter, photos_among, walk
 from trainers.data.sources.sheets import is_table
 from trainers.errors import UserError
+from trainers.printable import printable
 from trainers.store import open_store
+from trainers.terminal import say
 
 KINDS = "photos, folders, archives (zip, tar, RAR, 7z) or s3:// addresses"
 
@@ -56,14 +59,14 @@ def find_inputs(paths: list[str], limit_gb: float, skip: Callable[[Skipped], obj
             problem = "" if found else "holds no photos"
         except OSError as error:
             problem = error.strerror or str(error)
-        except DamagedArchive as error:
+        except UserError as error:
             problem = str(error).rstrip(".")
         if problem:
             failures.append(Skipped(path=path, reason=problem))
+    for failure in failures if inputs else failures[1:]:
+        skip(failure)
     if not inputs:
         raise UserError(f"{failures[0].path}: {failures[0].reason}. Give {KINDS}.")
-    for failure in failures:
-        skip(failure)
     return inputs
 
 
@@ -85,8 +88,21 @@ def _on_disk(shown: str, limit_gb: float, skip: Callable[[Skipped], object]) -> 
 
 def _below(shown: str, root: Path, skip: Callable[[Skipped], object]) -> list[Input]:
     files = walk(root, lambda folder, reason: skip(Skipped(path=str(folder), reason=reason)))
-    folder = Folder(shown, str(root.absolute()))
-    return [Input(folder, name) for name in photos_among(files)]
+    return _photos_in(Folder(shown, str(root.absolute())), files)
+
+
+def _photos_in(folder: Folder, files: list[str]) -> list[Input]:
+    """Tables and XML files belong beside photos. Any other file may have been meant as one."""
+    photos = photos_among(files)
+    kinds = Counter(Path(name).suffix.lower() for name in set(files) - set(photos) if not is_table(name))
+    del kinds[".xml"]
+    if kinds:
+        counts = ", ".join(
+            f"{count:,} {kind or 'with no extension'}" for kind, count in sorted(kinds.items())
+        )
+        cure = "Convert RAW photos to JPEG, and give each archive as a PATH."
+        say(printable(f"Passed over in {folder.shown}: {counts}. {cure}"), "yellow")
+    return [Input(folder, name) for name in photos]
 
 
 def _in_s3(address: str, limit_gb: float) -> list[Input]:
@@ -95,9 +111,8 @@ def _in_s3(address: str, limit_gb: float) -> list[Input]:
 
     check_access(address := address.rstrip("/"), write=False)
     if names := S3Store(address).names():
-        folder = Folder(address, address)
         visible = [name for name in names if not any(map(is_clutter, name.split("/")))]
-        return [Input(folder, name) for name in photos_among(visible)]
+        return _photos_in(Folder(address, address), visible)
     parent, _, name = address.rpartition("/")
     if parent == "s3:/" or all(item.name != name for item in S3Store(parent).objects(name)):
         return []

@@ -119,7 +119,7 @@ def as_csv(file: TextIO, by_observation: bool) -> Iterator[Writer]:
 def as_csv_file(path: Path, by_observation: bool) -> Iterator[Writer]:
     with (
         replacing(path) as partial,
-        partial.open("w", encoding="utf-8", newline="") as file,
+        partial.open("w", encoding="utf-8-sig", newline="") as file,  # Excel needs the mark.
         as_csv(file, by_observation) as write,
     ):
         yield write

@@ -39,7 +39,7 @@ class Request:
     def answer(self) -> None:
         if self.as_json and self.csv == STANDARD_OUTPUT:
             raise UserError("--json and --csv - would both write to standard output. Give --csv a file.")
-        if self.csv and self.run_file and self.csv.resolve() == self.run_file.resolve():
+        if self.csv and self.csv == self.run_file:
             raise UserError(f"--csv and --run-file would both write {self.csv}. Give each its own name.")
         with writing_to({self._csv_file: outputs.CSV_HEADER, self.run_file: FIRST_ROW}):
             predicted, unsure = self._predict()

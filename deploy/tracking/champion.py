@@ -15,7 +15,8 @@ from PIL import Image
 
 from deploy import carried_code
 from deploy.finished import FinishedRun
-from deploy.models import TRAINED_ON
+from deploy.models import RUN_PHOTOS, TRAINED_ON
+from deploy.run_photos import describe_photos, no_photos
 from deploy.tracking.runs import TrackedRun
 from trainers.classifier import WEIGHTS, Classifier
 
@@ -37,10 +38,16 @@ def log_champion(run: TrackedRun, finished: FinishedRun) -> str:
             "unsure_below": review.calibration.threshold,
         }
         run.metrics(calibration, champion.epochs[-1].ended_at)
-    return log_model(run, finished.champion, finished.material.seen())
+    seen, (own, *beside) = finished.material.seen(), (each.manifest for each in finished.material.sets)
+    manifest = pd.concat(
+        [own, *(each[each["content"].isin(seen["content"])] for each in beside)], ignore_index=True
+    )
+    return log_model(run, finished.champion, seen, manifest)
 
 
-def log_model(run: TrackedRun, classifier: Classifier, trained_on: pd.DataFrame) -> str:
+def log_model(
+    run: TrackedRun, classifier: Classifier, trained_on: pd.DataFrame, manifest: pd.DataFrame | None
+) -> str:
     client, card = run.client, classifier.card
     record = client.get_run(run.id)
     experiment = record.info.experiment_id
@@ -51,7 +58,8 @@ def log_model(run: TrackedRun, classifier: Classifier, trained_on: pd.DataFrame)
         earlier[0] if earlier else client.create_logged_model(experiment, NAME, run.id, params=parameters)
     )
     with tempfile.TemporaryDirectory(prefix="cutcurve-model-") as folder:
-        write_model(Path(folder), classifier, trained_on, Model(run_id=run.id, model_id=logged.model_id))
+        origin = Model(run_id=run.id, model_id=logged.model_id)
+        write_model(Path(folder), classifier, trained_on, origin, manifest)
         client.log_model_artifacts(logged.model_id, folder)
     client.finalize_logged_model(logged.model_id, LoggedModelStatus.READY)
     if not (record.outputs and record.outputs.model_outputs):
@@ -59,7 +67,13 @@ def log_model(run: TrackedRun, classifier: Classifier, trained_on: pd.DataFrame)
     return logged.model_uri
 
 
-def write_model(folder: Path, classifier: Classifier, trained_on: pd.DataFrame, origin: Model | None) -> None:
+def write_model(
+    folder: Path,
+    classifier: Classifier,
+    trained_on: pd.DataFrame,
+    origin: Model | None,
+    manifest: pd.DataFrame | None = None,
+) -> None:
     """It carries the code that it runs on, and no pickle."""
     with tempfile.TemporaryDirectory(prefix="cutcurve-code-") as scratch:
         package = carried_code.write_package(Path(scratch))
@@ -76,6 +90,9 @@ def write_model(folder: Path, classifier: Classifier, trained_on: pd.DataFrame, 
     (folder / WEIGHTS).parent.mkdir()
     classifier.save(folder / WEIGHTS)
     trained_on.to_parquet(folder / TRAINED_ON, index=False)
+    (no_photos() if manifest is None else describe_photos(manifest)).to_parquet(
+        folder / RUN_PHOTOS, index=False
+    )
 
 
 def _example() -> pd.DataFrame:

@@ -16,6 +16,7 @@ import pytest
 import requests
 import torch
 from click.testing import CliRunner
+from PIL import Image
 
 from deploy import carried_code
 from deploy.cli.main import cutcurve
@@ -50,7 +51,6 @@ def store(tmp_path_factory, photos):
         client.set_registered_model_alias("seedlings", "champion", "1")
         shutil.copy(photos / "grønn" / "0.png", folder / "leaf.jpg")
         monkeypatch.chdir(folder)
-        mlflow.set_tracking_uri(client.tracking_uri)
         files = Path(client.get_logged_model(uri.removeprefix("models:/")).artifact_location)
         yield SimpleNamespace(client=client, run_id=run_id, uri=uri, files=files)
         mlflow.set_tracking_uri(None)
@@ -121,6 +121,19 @@ def test_the_manuals_python_runs(store, capsys):
         assert not network.training
 
 
+def test_probabilities_take_one_photo_or_none_and_name_a_bad_one(store):
+    classifier, content = tiny_classifier(), Path("leaf.jpg").read_bytes()
+    for lone in ("leaf.jpg", Path("leaf.jpg"), content):
+        assert classifier.probabilities(lone).tolist() == classifier.probabilities([content]).tolist()
+    assert classifier.probabilities([]).shape == (0, 3)
+    for bad, cause in {"absent.jpg": "absent.jpg is unusable: No such", b"": "Image 2 is unusable"}.items():
+        with pytest.raises(UserError, match=cause):
+            classifier.probabilities([content, bad])
+    for decoded in (image := Image.new("RGB", (8, 8)), [image]):
+        with pytest.raises(TypeError, match="bytes, not Image"):
+            classifier.probabilities(decoded)
+
+
 def test_the_manuals_int8_export_finds_the_runs_own_split(store):
     _, *arguments = shlex.split(example("using.md", "--int8"))
     result = json.loads(CliRunner(catch_exceptions=False).invoke(cutcurve, [*arguments, "--json"]).stdout)
@@ -163,7 +176,9 @@ def test_mlflow_serves_it_beside_another_cutcurve_and_outlives_bad_images(store,
             assert response.status_code == 400
             assert cause in response.json()["message"]
         (answer,) = json.loads(subprocess.check_output(ask, shell=True))["predictions"]
-        for form in ({"inputs": {"image": [good]}}, {"instances": [{"image": good}]}):
+        wrapped = base64.encodebytes(Path("leaf.jpg").read_bytes()).decode()
+        forms = [{"inputs": {"image": [each]}} for each in (good, wrapped, wrapped.replace("\n", "\r\n"))]
+        for form in (*forms, {"instances": [{"image": good}]}):
             response = requests.post(f"http://127.0.0.1:{port}/invocations", json=form)
             assert response.json() == {"predictions": [answer]}
     assert (answer["label"], answer["unsure"]) == ("grønn", False)

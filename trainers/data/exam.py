@@ -15,6 +15,7 @@ from trainers.data.settings import DataSettings
 from trainers.data.sieve import Sieve
 from trainers.data.sources.layouts import list_photos
 from trainers.data.sources.locating import locate
+from trainers.data.staging import is_prepared
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ def whole_set(
     source: str, settings: DataSettings, framings: Sequence[Framing], classes: Collection[str]
 ) -> Exam:
     """`classes` are the model's. They tell a lone class folder from a folder that wraps the classes."""
+    if is_prepared(source):
+        return one_split(source, settings, framings, None)
     place = locate(source, settings)
     listing = list_photos(place.path, settings, classes)
     sieve = Sieve(listing, settings, place.source, require_photos)
@@ -60,12 +63,13 @@ def whole_set(
     return Exam(place.name, place.source, photos, framed, listing.skipped, notes)
 
 
-def one_split(source: str, settings: DataSettings, framings: Sequence[Framing], split: str) -> Exam:
-    """One split alone, as a run with these settings makes it."""
+def one_split(source: str, settings: DataSettings, framings: Sequence[Framing], split: str | None) -> Exam:
+    """One split alone, as a run with these settings makes it, or with None the whole manifest."""
     datasets = {framing: prepare_dataset(source, settings, framing) for framing in framings}
     framed = {
         framing: Framed(each.pixels, each.manifest.drop_duplicates("content").set_index("content"))
         for framing, each in datasets.items()
     }
     first = datasets[framings[0]]
-    return Exam(first.census.name, first.census.source, first.photos(split), framed, first.census.skipped, [])
+    photos = first.photos(split) if split else first.manifest
+    return Exam(first.census.name, first.census.source, photos, framed, first.census.skipped, [])

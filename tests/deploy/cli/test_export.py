@@ -60,6 +60,10 @@ def test_int8_takes_ranges_from_no_test_photo_and_measures_on_no_training_photo(
     model = StoredModel("", None, tiny_classifier(), own.photos("train"))
     assert model.has_seen(calibration_photos(model, other)).all()
 
+    capitals = tiny_classifier(colours={name.upper(): colour for name, colour in COLOURS.items()})
+    change = to_int8(graph, StoredModel("", None, capitals, model.trained_on), own)[1]
+    assert (change.images, change.float_accuracy) == (9, 1)
+
     fine_tuned = StoredModel("", None, model.classifier, own.manifest.query("split != 'test'"))
     assert to_int8(graph, fine_tuned, own)[1].split == "test"
     with pytest.raises(UserError, match="no held-out photo"):
@@ -92,11 +96,12 @@ def test_a_model_too_large_for_one_file_is_refused():
         (["a.onnx", "--seed=1"], "--seed is only for --int8"),
         (["a.onnx", "--int8"], "Give --dataset"),
         (["leaf.jpg/a.onnx"], "Cannot write"),
+        (["s3://bucket/a.onnx"], "not on this machine"),
     ],
 )
-def test_a_mistake_is_named_and_loses_nothing(arguments, cause, folder, graph, tmp_path, monkeypatch):
+def test_a_mistake_is_named_and_loses_nothing(arguments, cause, folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(exporting, "to_onnx", lambda _: graph)
+    monkeypatch.setattr(exporting, "to_onnx", lambda _: pytest.fail("the work began"))
     (tmp_path / "leaf.jpg").write_bytes(b"photo")
     with pytest.raises(UserError, match=cause):
         run(folder, *arguments)

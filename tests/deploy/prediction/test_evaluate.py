@@ -3,15 +3,15 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from PIL import Image
 from sklearn.metrics import accuracy_score, confusion_matrix, f1_score
 
-from deploy.census import MANIFEST, write_manifest
 from deploy.models import open_model
 from deploy.prediction.evaluation import evaluate_models
 from deploy.tracking.runs import TrackedRun
 from tests.commands import COLOURS
 from tests.models import model_folder, new_store, store_model, tiny_classifier
-from tests.trainers.data.photos import photo, prepare, write
+from tests.trainers.data.photos import encoded, photo, prepare, write
 from trainers.data.settings import DataSettings
 from trainers.errors import UserError
 
@@ -24,8 +24,8 @@ def store(tmp_path_factory):
         yield new_store(tmp_path_factory.mktemp("store"), patch)
 
 
-def evaluate(model, source, split="auto", **settings):
-    return evaluate_models([open_model(str(model))], "average", str(source), DataSettings(**settings), split)
+def evaluate(model, source, on="auto", **settings):
+    return evaluate_models([open_model(str(model))], "average", str(source), DataSettings(**settings), on)
 
 
 def copies(photos, **labels):
@@ -38,16 +38,19 @@ def copies(photos, **labels):
 
 def test_its_own_dataset_gives_the_runs_test_photos_whatever_the_seed(store, plain, photos, tmp_path):
     dataset = prepare(photos, seed=7)
-    run_id, _ = store_model(store, plain, dataset.photos("train"))
-    with TrackedRun(store, run_id).artifacts() as folder:
-        write_manifest(dataset, folder / "data" / MANIFEST)
+    run_id, _ = store_model(store, plain, dataset.photos("train"), dataset.manifest)
     test = set(dataset.photos("test")["path"])
     evaluation = evaluate(run_id, photos)
     assert (
         set(evaluation.photos["path"]) == set(evaluate(run_id, photos, "test", seed=7).photos["path"]) == test
     )
     assert evaluation.left_out["reason"].value_counts().to_dict() == {"trained_on": 72, "validated_on": 9}
-    assert len(evaluate(run_id, photos, "all").photos) == 18
+    assert (
+        len(evaluate(run_id, photos, "all").photos)
+        == len(evaluate(run_id, dataset.folder, "all").photos)
+        == 18
+    )
+    assert set(evaluate(run_id, dataset.folder).photos["path"]) == test
 
     grown = shutil.copytree(photos, tmp_path / "grown")
     trained = Path(dataset.photos("train")["path"].iloc[0])
@@ -58,11 +61,51 @@ def test_its_own_dataset_gives_the_runs_test_photos_whatever_the_seed(store, pla
     assert (evaluation.left_out["reason"] == "same_plant").sum() == 1
 
 
-def test_a_model_without_its_run_says_what_it_cannot_tell(plain, photos, tmp_path):
-    model = model_folder(tmp_path / "model", plain, prepare(photos).photos("train"))
-    evaluation = evaluate(model, photos)
-    assert len(evaluation.photos) == 18
-    assert "--on test" in " ".join(evaluation.notes)
+def test_a_split_is_the_runs_and_test_has_none_of_its_validation_photos(run, store, plain, photos, tmp_path):
+    dataset = prepare(photos, seed=7, split=(40, 40, 20))
+    run_id, _ = store_model(store, plain, dataset.photos("train"), dataset.manifest)
+    TrackedRun(store, run_id).dataset(dataset.census)
+    store.log_dict(run_id, {"seed": 7, "split": [40, 40, 20], "sheet": "own", "epochs": 2}, "settings.json")
+    result = run("evaluate", run_id, shutil.copytree(photos, tmp_path / "moved"), "--on=test", "--json")
+    assert (result["images"], sum(result["left_out"].values())) == (18, 0)
+    model = open_model(run_id)
+    assert model.reading(str(photos), DataSettings(seed=0))[1] == DataSettings(
+        split=(40, 40, 20), sheet="own"
+    )
+    assert model.reading("other", DataSettings())[1].sheet is None
+
+    other = evaluate(run_id, photos, "test", split=(40, 20, 40))
+    assert set(other.photos["path"]) <= set(dataset.photos("test")["path"])
+    assert "validated_on" in set(other.left_out["reason"])
+
+
+def test_a_model_without_its_run_knows_retagged_photos_and_notes_converted_ones(plain, photos, tmp_path):
+    dataset = prepare(photos)
+    model = model_folder(tmp_path / "model", plain, dataset.photos("train"), dataset.manifest)
+    retagged = {path: encoded(Image.open(photos / path), dpi=(9, 9)) for path in dataset.manifest["path"]}
+    evaluation = evaluate(model, folder := write(tmp_path / "retagged", retagged))
+    assert set(evaluation.photos["path"]) == set(dataset.photos("test")["path"])
+    assert evaluation.left_out["reason"].value_counts().to_dict() == {"trained_on": 72, "validated_on": 9}
+    assert "like training photos" not in " ".join(evaluation.notes)
+
+    converted = Path(dataset.photos("train")["path"].iloc[0]).with_suffix(".jpg")
+    Image.open(folder / converted.with_suffix(".png")).save(folder / converted)
+    assert f"like training photos: 1 photo ({converted})" in " ".join(evaluate(model, folder).notes)
+
+
+def test_copies_count_once_or_as_in_the_runs_own_figure(model, plain, photos, tmp_path):
+    files = {f"{RED}/a.png": photo("a"), f"{RED}/b.bmp": photo("a", "BMP")}
+    files |= {f"{RED}/c.png": photo("c"), f"{GREEN}/d.png": photo("c")}
+    evaluation = evaluate(model, write(tmp_path / "new", files))
+    assert evaluation.photos["path"].tolist() == [f"{RED}/a.png"]
+    assert evaluation.left_out["reason"].value_counts().to_dict() == {"conflicting_labels": 2, "copy": 1}
+
+    shutil.copytree(photos, tmp_path / "own/train"), write(tmp_path / "own/test", files)
+    dataset = prepare(tmp_path / "own")
+    own = model_folder(tmp_path / "model", plain, dataset.photos("train"), dataset.manifest)
+    assert set(evaluate(own, tmp_path / "own").photos["path"]) == {f"test/{name}" for name in files}
+    write(tmp_path / "own/test", {f"{RED}/e.png": photo("a"), f"{BLUE}/f.png": photo("a")})
+    assert len(evaluate(own, tmp_path / "own").photos) == len(dataset.photos("test")) == 4
 
 
 def test_the_figures_are_scikit_learns_and_are_logged(run, store, model, plain, photos, tmp_path):

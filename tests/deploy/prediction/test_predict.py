@@ -1,8 +1,10 @@
+import codecs
 import csv
 import io
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -42,7 +44,14 @@ def test_files_folders_archives_and_s3_agree(run, model, tmp_path, bucket):
         open_store(remote := f"s3://{bucket}/field").write(name, content)
     places = ["set", "set.zip", remote, f"{remote}/set.zip"]
     answers = run(
-        "predict", model, *places, "set/one/a.png", f"{remote}/one/a.png", f"{remote}/absent", "--json"
+        "predict",
+        model,
+        *places,
+        "set/one/a.png",
+        f"{remote}/one/a.png",
+        f"{remote}/absent",
+        "s3://no-bucket",
+        "--json",
     )
     paths = [f"{place}/{name}" for place in places for name in FILES] + [
         "set/one/a.png",
@@ -54,13 +63,15 @@ def test_files_folders_archives_and_s3_agree(run, model, tmp_path, bucket):
     )
     assert f"Skipped {remote}/bad.jpg" in run.stderr
     assert f"Skipped {remote}/absent" in run.stderr
+    assert "Skipped s3://no-bucket" in run.stderr
 
 
 def test_what_cannot_be_read_is_named_and_stops_nothing(run, model, tmp_path):
     bad = {"set/cut.png": photo("x")[:60], "set/empty.jpg": b"", "broken.zip": b"PK"}
+    bad["refused.zip"] = zipped({"../a.png": photo("a")})
     write(tmp_path, bad | {"set/good.png": photo("good")})
     (tmp_path / "set/loop.jpg").symlink_to("loop.jpg")
-    answers = run("predict", model, "set", "broken.zip", "absent.jpg", "--json")
+    answers = run("predict", model, "set", "broken.zip", "refused.zip", "absent.jpg", "--json")
     assert [entry["path"] for entry in answers] == ["set/good.png"]
     for name in (*bad, "absent.jpg", "set/loop.jpg"):
         assert f"Skipped {name}: " in run.stderr
@@ -69,6 +80,29 @@ def test_what_cannot_be_read_is_named_and_stops_nothing(run, model, tmp_path):
     assert not (tmp_path / "out.csv").exists()
     with pytest.raises(UserError, match=r"absent\.jpg: No such file"):
         run("predict", model, "absent.jpg")
+
+
+def test_files_that_are_passed_over_are_counted(run, model, tmp_path):
+    write(tmp_path, FILES | dict.fromkeys(["a.CR2", "one/b.cr2", "more.zip", "a.xml", "labels.csv"], b""))
+    run("predict", model, ".")
+    assert "Passed over in .: 2 .cr2, 1 .zip. " in run.stderr
+
+
+@pytest.mark.parametrize("option", ["--csv", "--run-file"])
+def test_a_result_goes_to_a_regular_local_file(run, model, tmp_path, monkeypatch, option):
+    write(tmp_path, FILES), os.mkfifo("pipe"), Path("loop").symlink_to("loop")
+    for name in ["s3://bucket/x.csv", "pipe", "loop", "one", "new/", "/dev/stdout"] + ["-"] * (
+        option != "--csv"
+    ):
+        with pytest.raises(UserError, match="Give the name of a local file"):
+            run("predict", model, "one", option, name)
+    assert {each.name for each in tmp_path.iterdir()} == {"one", "two", "pipe", "loop"}
+
+    monkeypatch.setenv("HOME", str(tmp_path / "two"))
+    Path("two/link.csv").symlink_to("real.csv")
+    run("predict", model, "one", f"{option}=~/link.csv")
+    assert Path("two/link.csv").is_symlink()
+    assert Path("two/real.csv").read_bytes().startswith(codecs.BOM_UTF8) == (option == "--csv")
 
 
 def test_names_stay_text(run, model, tmp_path, monkeypatch):

@@ -122,6 +122,11 @@ def test_any_dataset_has_a_name_that_mlflow_takes(client, name, expected):
     assert client.create_registered_model(registered_name(name)).name == expected
 
 
+def test_letter_case_does_not_keep_a_holder_from_its_contest(dataset):
+    holder = unstored(colours={name.upper(): colour for name, colour in COLOURS.items()})
+    assert hold_contest(unstored(), holder, dataset, SETTINGS).holder_accuracy == 1
+
+
 @pytest.mark.parametrize("holder", [{}, {"image_size": 48}, {"family": "hgo"}])
 def test_what_either_trained_on_is_left_out_in_any_framing(dataset, holder):
     validation, holder = dataset.photos("validation"), unstored(**holder)
