@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal
 
 import pandas as pd
@@ -97,15 +98,11 @@ def _times_in_run(model: StoredModel, photos: pd.DataFrame, classes: Sequence[st
 
 def _note_namesakes(model: StoredModel, photos: pd.DataFrame, classes: Sequence[str]) -> Iterator[str]:
     """A converted copy decodes to another square, but often keeps its name. Names prove too little to drop it."""
-    trained, new = (
-        model.run_photos[model.has_seen(model.run_photos)],
-        photos[~among(photos, model.run_photos)],
-    )
+    known = model.run_photos
+    trained, new = known[model.has_seen(known)], photos[~among(photos, known)]
     names = set(zip(trained["stem"], class_numbers(trained["label"], classes), strict=True))
-    stems = hashed_stems(new["path"])
-    if paths := [
-        path for path, *name in zip(new["path"], stems, new["truth"], strict=True) if tuple(name) in names
-    ]:
+    alike = (name in names for name in zip(hashed_stems(new["path"]), new["truth"], strict=True))
+    if paths := list(compress(new["path"], alike)):
         yield (
             f"Scored, but named and labelled like training photos: {counted(len(paths), 'photo')} "
             f"({some_of(paths, 3)}). If they are converted or resized copies, the figures are too high."
