@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 import pandas as pd
 import yaml
@@ -23,6 +24,7 @@ DESCRIPTION, TRAINED_ON, RUN_PHOTOS = (
 )
 IN_MLFLOW = re.compile(r"(m-)?[0-9a-f]{32}|(models|runs|file|mlflow-artifacts):/.*")
 FORMS = "Give a run id, models:/NAME@champion, the model URI that a run printed, or a model's folder."
+Reading = TypeVar("Reading", bound=DataSettings)
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class StoredModel:
         """For rows of a manifest that was prepared in this model's framing."""
         return among(photos, self.trained_on)
 
-    def reading(self, source: str | None, given: DataSettings) -> tuple[str | None, DataSettings]:
+    def reading(self, source: str | None, given: Reading) -> tuple[str | None, Reading]:
         """The dataset, by default its run's, and how to read it. Another gets only the run's seed and split."""
         from deploy.tracking.lookup import dataset_of_run
 
@@ -48,7 +50,7 @@ class StoredModel:
         same = own and source and os.path.realpath(own) == os.path.realpath(os.path.expanduser(source))  # noqa: PTH111
         names = DataSettings.model_fields.keys() - {"image_size"} if same else {"seed", "split"}
         defaults = {name: value for name, value in recorded.items() if name in names}
-        return source, DataSettings(**defaults | given.model_dump(exclude_unset=True))
+        return source, given.model_validate(defaults | given.model_dump(exclude_unset=True))
 
 
 def open_model(reference: str) -> StoredModel:

@@ -47,7 +47,9 @@ def model_folder(folder, classifier, trained_on=NO_PHOTOS, manifest=None):
 def new_store(folder, monkeypatch):
     """A client of an empty store, which MLFLOW_TRACKING_URI names."""
     monkeypatch.setenv("MLFLOW_TRACKING_URI", uri := f"sqlite:///{folder / 'mlflow.db'}")
-    mlflow.set_tracking_uri(uri)  # An earlier test's command may have set its own, which outranks the variable.
+    mlflow.set_tracking_uri(
+        uri
+    )  # An earlier test's command may have set its own, which outranks the variable.
     client = MlflowClient(uri)
     client.create_experiment("cutcurve", str(folder / "mlruns"))
     return client

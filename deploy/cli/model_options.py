@@ -1,7 +1,6 @@
 """The options that `predict`, `evaluate` and `score` share."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import click
 
@@ -17,11 +16,6 @@ fusion_option = click.option(
     default="average",
     show_default=True,
     help="How an ensemble's probabilities are joined, image by image.",
-)
-run_file_option = click.option(
-    "--run-file",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write a PlantCLEF run file, with the 100 likeliest classes of each observation.",
 )
 
 

@@ -17,14 +17,12 @@ from deploy.diagnosis.subjects import Case, make_subject
 from deploy.diagnosis.summary import ModelSummary, Summary
 from deploy.models import StoredModel, open_model
 from deploy.places import open_tracking
-from deploy.tracking.lookup import dataset_of_run
 from deploy.tracking.runs import TrackedRun
 from deploy.tracking.server import TRACKING_FAILURES, find_experiment
 from deploy.tracking.tracker import never_left_running, open_parent
 from selector.diagnosis.examination import Diagnosis, examine
 from trainers.data.census import counted
 from trainers.data.dataset import prepare_dataset
-from trainers.data.settings import DataSettings
 from trainers.devices import best_device
 from trainers.errors import RunFailed
 from trainers.terminal import say
@@ -37,11 +35,7 @@ def run_diagnosis(
     try:
         with tempfile.TemporaryDirectory(prefix="cutcurve-epochs-") as scratch:
             origins = [Origin.fetch(client, model.run_id, Path(scratch)) for model in models]
-            settings = DiagnoseSettings.model_validate(
-                origins[0].splitting
-                | _as_it_was_read(models[0], source)
-                | settings.model_dump(exclude_unset=True)
-            )
+            settings = models[0].reading(source, settings)[1]
             cases = [
                 Case(name, model, origin, prepare_dataset(source, settings, model.classifier.card.framing))
                 for name, model, origin in zip(_names(models), models, origins, strict=True)
@@ -55,13 +49,6 @@ def run_diagnosis(
                 return _carry_out(run, cases, settings, output)
     except TRACKING_FAILURES as error:
         raise RunFailed(f"The diagnosis could not be finished: {without_password(str(error))}.") from error
-
-
-def _as_it_was_read(model: StoredModel, source: str) -> dict[str, object]:
-    """The data settings of the model's run, if this is that run's dataset."""
-    trained_on, settings = dataset_of_run(model.run_id) or ("", {})
-    same = Path(trained_on).resolve() == Path(source).expanduser().resolve()
-    return {name: settings[name] for name in DataSettings.model_fields if same and name in settings}
 
 
 def _names(models: Sequence[StoredModel]) -> list[str]:

@@ -9,8 +9,9 @@ import pandas as pd
 
 from deploy.diagnosis.origin import Origin
 from deploy.models import StoredModel
+from deploy.run_photos import among
 from selector.diagnosis.examination import Subject
-from trainers.data.census import TRAIN, VALIDATION, counted, some_of
+from trainers.data.census import TEST, TRAIN, VALIDATION, counted, some_of
 from trainers.data.labelled import LabelledImages
 from trainers.data.prepared import Dataset
 from trainers.errors import UserError
@@ -44,11 +45,11 @@ class Case:
 
     @cached_property
     def spent(self) -> set[str]:
-        """The photos that cannot validate this model: those of plants that it was trained on, and its test photos."""
+        """The photos that cannot validate this model: of plants that it trained on, or of its other splits."""
         manifest = self.dataset.manifest
         seen_plants = manifest.loc[self.model.has_seen(manifest), "group"]
         of_those = manifest.loc[manifest["group"].isin(seen_plants), "content"]
-        return {*of_those, *self.origin.training_split, *self.origin.test_photos}
+        return {*of_those, *manifest.loc[self._were_in(manifest, TRAIN, TEST), "content"]}
 
     @cached_property
     def training(self) -> pd.DataFrame:
@@ -58,11 +59,14 @@ class Case:
     def photos(self, split: str) -> pd.DataFrame:
         """Those of classes that the model knows, and that were not its test photos."""
         photos = self.dataset.photos(split)
-        return photos[photos["label"].isin(self.classes) & ~photos["content"].isin(self.origin.test_photos)]
+        return photos[photos["label"].isin(self.classes) & ~self._were_in(photos, TEST)]
 
     def images(self, photos: pd.DataFrame) -> LabelledImages:
         labels = self.classes.get_indexer(photos["label"]).astype(np.int64)
         return LabelledImages(self.dataset.pixels, photos["row"].to_numpy(np.int64, copy=True), labels)
+
+    def _were_in(self, photos: pd.DataFrame, *splits: str) -> pd.Series:
+        return among(photos, self.model.run_photos[self.model.run_photos["split"].isin(splits)])
 
 
 def make_subject(case: Case, cases: Sequence[Case]) -> tuple[Subject, list[str]]:

@@ -58,10 +58,11 @@ def prepare_dataset(
     photos = sieve.readable()
     pixels, index = decode_files(listing.root, photos, framing, place.source)
     photos = sieve.usable(photos.merge(index, on="content"))
-    if beside:
-        photos = photos.assign(split=TRAIN, leaked=False)
-    else:
-        photos = split_photos(photos, settings, place.source, notes)
+    photos = (
+        photos.assign(split=TRAIN, leaked=False)
+        if beside
+        else split_photos(photos, settings, place.source, notes)
+    )
     duplicates = findings.find_duplicates(photos, notes)
 
     census = Census(

@@ -44,7 +44,7 @@ class PixelFile:
 
 
 class Decoded(NamedTuple):
-    """`look` is a hash of the pixels: equal for copies that differ in metadata or container only."""
+    """`look` is a hash of the pixels: equal for copies that decode to the same square."""
 
     look: str = ""
     problem: str = ""

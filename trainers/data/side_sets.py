@@ -18,7 +18,7 @@ SHARED_SETTINGS = {"data_root", "label_case", "max_unreadable", "max_unpacked_gb
 
 def prepare_side_sets(main: Dataset, settings: TrainingSettings) -> dict[str, Dataset]:
     def prepare(source: str, **columns: str) -> Dataset:
-        reading = DataSettings(**settings.model_dump(include=SHARED_SETTINGS) | columns)
+        reading = DataSettings.model_validate(settings.model_dump(include=SHARED_SETTINGS) | columns)
         return prepare_dataset(source, reading, main.census.framing, beside=main)
 
     def prepare_for(name: str, source: str) -> Dataset:

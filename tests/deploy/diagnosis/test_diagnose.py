@@ -6,12 +6,12 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from deploy.census import write_manifest
 from deploy.cli.diagnose import diagnose
 from deploy.diagnosis.origin import Origin
 from deploy.diagnosis.output import check_output, copy_to_output
 from deploy.diagnosis.subjects import Case, make_subject
 from deploy.models import StoredModel
+from deploy.run_photos import describe_photos, no_photos
 from deploy.tracking.runs import TrackedRun
 from tests.commands import COLOURS
 from tests.models import NO_PHOTOS, model_folder, new_store, store_model, tiny_classifier
@@ -34,11 +34,11 @@ def diagnosed(tmp_path_factory, photos, dataset):
     folder = tmp_path_factory.mktemp("diagnosed")
     with pytest.MonkeyPatch.context() as monkeypatch:
         client = new_store(folder, monkeypatch)
-        run_id, _ = store_model(client, tiny_classifier(epoch=9), dataset.photos("train"))
+        run_id, _ = store_model(client, tiny_classifier(epoch=9), dataset.photos("train"), dataset.manifest)
         run = TrackedRun(client, run_id)
-        run.parameters(SETTINGS.model_dump())
+        run.dataset(dataset.census)
         with run.artifacts() as files:
-            write_manifest(dataset, files / "data" / "manifest.csv")
+            (files / "settings.json").write_text(SETTINGS.model_dump_json())
             (files / "epochs").mkdir()
             tiny_classifier(epoch=1).save(files / "epochs" / "epoch-0001.safetensors")
         others = [model_folder(folder / each, tiny_classifier(each, epoch=2)) for each in ("hgo", "shallow")]
@@ -80,15 +80,19 @@ def test_the_page_and_its_figures_are_in_the_folder_and_in_a_run_of_their_own(di
     assert all(label in (diagnosed.output / "diagnosis.html").read_text() for label in COLOURS)
 
 
-def test_the_runs_test_photos_are_known(diagnosed, dataset, tmp_path):
-    origin = Origin.fetch(diagnosed.client, diagnosed.trained, tmp_path)
-    assert origin.test_photos == set(dataset.photos("test")["content"])
+def test_a_run_of_another_store_has_no_origin(diagnosed, tmp_path):
     assert Origin.fetch(diagnosed.client, "f" * 32, tmp_path) == Origin()
 
 
-def case(dataset, trained_on=NO_PHOTOS, colours=COLOURS, test_photos=()):
-    model = StoredModel("uri", None, tiny_classifier(colours=colours), trained_on)
-    return Case("tiny", model, Origin(test_photos=frozenset(test_photos)), dataset)
+def case(dataset, trained_on=NO_PHOTOS, colours=COLOURS, run_photos=None):
+    model = StoredModel(
+        "uri",
+        None,
+        tiny_classifier(colours=colours),
+        trained_on,
+        no_photos() if run_photos is None else run_photos,
+    )
+    return Case("tiny", model, Origin(), dataset)
 
 
 def rows(photos):
@@ -97,7 +101,7 @@ def rows(photos):
 
 def test_on_another_split_training_and_validation_are_still_truly_such(photos, dataset):
     other = prepare_dataset(str(photos), SETTINGS.model_copy(update={"seed": 6}))
-    resplit = case(other, dataset.photos("train"), test_photos=dataset.photos("test")["content"])
+    resplit = case(other, dataset.photos("train"), run_photos=describe_photos(dataset.manifest))
     subject, notes = make_subject(resplit, [resplit])
     assert set(subject.training.rows) == rows(dataset.photos("train")) - rows(other.photos("test"))
     assert set(subject.validation.rows) == rows(dataset.photos("validation")) & rows(

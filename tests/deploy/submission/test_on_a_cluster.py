@@ -12,10 +12,13 @@ from dataclasses import dataclass
 
 import psutil
 import pytest
+import torch
 
+from benchmarks.drawn_organs import make_flora, write_set
 from tests.cluster import BIN
 from tests.commands import COLOURS, CUTCURVE, PROJECT, children, cutcurve, history
 from tests.servers import running, wait_until
+from trainers.models.families import Shape, build_network
 from trainers.store import open_store
 
 PHOTOS, EPOCHS = "my photos; $HOME", 25
@@ -173,6 +176,28 @@ def test_two_workers_train_one_winner_and_outlive_one_of_them(team):
     )
     assert_every_epoch_logged_once(team, survivor)
     assert team.tracking.get_run(survivor.run_id).data.metrics["test_accuracy"] > 0.8
+
+
+def test_hgo_trains_on_two_workers_with_its_side_sets_and_weights_from_the_submitters_disk(team):
+    team.cluster.ensure_two_workers()
+    flora, narrow = make_flora(3, 0), Shape(width=0.125)
+    write_set(team.laptop / "web", flora, 4, 0, wrong_labels=0.2)
+    write_set(team.laptop / "trusted", flora, 10, 0)
+    write_set(team.laptop / "organs", make_flora(2, 1), 4, 0)
+    torch.save(build_network("vgg16", 5, 2, shape=narrow).state_dict(), team.laptop / "start.pth")
+    options = [
+        "--model=hgo",
+        "--depths=1",
+        "--width=0.125",
+        "--image-size=32",
+        "--epochs=4",
+        "--probe-images=2",
+    ]
+    beside = ["--noisy-data=web", "--organ-data=organs", "--pretrained=start.pth", "--workers=2", "--json"]
+    summary = json.loads(cutcurve("submit", "trusted", *options, *beside, cwd=team.laptop).stdout)
+    assert "noisy photos train too" in " ".join(summary["verdict"])
+    run = children(team.tracking, summary["run_id"])["depth-01"]
+    assert [step for step, _ in history(team.tracking, run, "species/train_loss")] == [4]
 
 
 def test_a_job_outlives_ctrl_c_and_can_be_stopped_and_resumed(team):
