@@ -2,6 +2,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from tests.commands import PROJECT
 
 
@@ -15,7 +17,10 @@ def test_the_gpu_script_runs_through():
     assert results["curve_difference_from_cpu"] <= 0.002
 
 
-def test_the_docs_tables_follow_from_the_recorded_sweeps():
-    page = (PROJECT / "docs" / "benchmarks" / "choosing.md").read_text()
-    for table in run("benchmarks.rules").strip().split("\n\n"):
+@pytest.mark.parametrize(
+    ("name", "script"), [("choosing", ["benchmarks.rules"]), ("organs", ["benchmarks.organs", "--seeds"])]
+)
+def test_the_docs_tables_follow_from_the_records(name, script):
+    page = (PROJECT / "docs" / "benchmarks" / f"{name}.md").read_text()
+    for table in run(*script).strip().split("\n\n"):
         assert table in page
