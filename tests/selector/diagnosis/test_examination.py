@@ -60,7 +60,7 @@ def test_a_crowd_of_classes_or_epochs_has_a_short_legend_and_all_its_numbers(fin
     crowded = findings.changed(by_class=classes, by_epoch=dict(enumerate(curves[:50], 1)))
     for chart, count, named in (
         (curves_by_class(crowded, ""), 1000, {"c0", "c999"}),
-        (curves_by_epoch(crowded, ""), 50, {"epoch 1", "epoch 4", "epoch 50"}),
+        (curves_by_epoch(crowded, ""), 50, {"epoch 1", "epoch 4 (best)", "epoch 50"}),
     ):
         legend = {text.get_text() for text in chart.figure.legends[0].get_texts()}
         assert named <= legend
