@@ -7,7 +7,10 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
+import trainers
+
+ROOT = Path(trainers.__file__).parents[1]
+"""On a cluster, each of our packages is unpacked into a folder of its own."""
 LOADER = "served_model"
 NEEDS = ("mlflow", "numpy", "pandas", "pillow", "pillow-heif", "pydantic", "safetensors", "torch")
 
@@ -18,7 +21,7 @@ def requirements() -> list[str]:
 
 def write_package(folder: Path) -> Path:
     """The loader and what it imports of `trainers`, as a package that is named after its content."""
-    sources = {Path(f"{LOADER}.py"): (ROOT / "deploy" / f"{LOADER}.py").read_text("utf-8")}
+    sources = {Path(f"{LOADER}.py"): Path(__file__).with_name(f"{LOADER}.py").read_text("utf-8")}
     waiting = list(sources.values())
     while waiting:
         for file in _imported_files(waiting.pop()):

@@ -42,6 +42,13 @@ def pytest_unconfigure():
     shutil.rmtree(HOME, ignore_errors=True)
 
 
+@pytest.fixture(autouse=True, scope="module")
+def modules_own_environment():
+    """MLflow copies a tracking address into the environment, also from a module's fixtures."""
+    with patch.dict(os.environ):
+        yield
+
+
 @pytest.fixture(autouse=True)
 def own_environment():
     """Commands copy the S3 endpoint into further variables, which must not reach another test."""

@@ -45,6 +45,7 @@ def finished(tmp_path_factory, photos):
     command = [scripts / "mlflow", "run", PROJECT, "--env-manager", "local"]
     command += [word for name, value in parameters.items() for word in ("-P", f"{name}={value}")]
     environment = os.environ | {"PATH": f"{scripts}{os.pathsep}{os.environ['PATH']}"}
+    environment.pop("MLFLOW_TRACKING_URI", None)  # The test that first needs this run may have set its own.
     result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=600)
     assert result.returncode == 0, result.stderr
     (run,) = store_in(folder).search_runs(["0"], "tags.`mlflow.project.entryPoint` = 'main'")

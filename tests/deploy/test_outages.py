@@ -72,7 +72,7 @@ def test_outages_while_training_and_while_logging_lose_nothing(tmp_path, finishe
         assert min(tracking.dropped, s3.dropped) > 0
         finished.assert_equalled_by(client, run_id)
         for child in children(client, run_id).values():
-            assert len(client.list_artifacts(child.info.run_id)) == 4
+            assert len(client.list_artifacts(child.info.run_id)) == 6
         assert sum(name.endswith(("/model.safetensors", "/verdict.txt")) for name in files.names()) == 2
         tracking.shutdown()
         s3.shutdown()

@@ -12,6 +12,7 @@ from tests.commands import children, history, store_in
 from tests.records import epoch
 from tests.servers import wait_until
 from trainers.data.dataset import prepare_dataset
+from trainers.data.material import Material
 from trainers.store import open_store
 
 
@@ -19,7 +20,7 @@ def test_what_an_outage_kept_out_is_written_later_and_once(tmp_path, photos, mon
     monkeypatch.chdir(tmp_path)
     settings, client = RunSettings(image_size=32, depths=(1,)), store_in(tmp_path)
     dataset = prepare_dataset(str(photos), settings)
-    plan = Plan.make(dataset, settings, audit=False)
+    plan = Plan.make(Material(dataset, settings), settings, audit=False)
     ledger = Ledger(Job(settings, plan.candidates, "", RunStore(open_store("state"))), plan.rule)
     tracker, log_batch = Tracker(open_parent(client, "0", "parent"), plan, dataset, ledger), client.log_batch
 

@@ -110,4 +110,9 @@ def test_an_unreadable_file_gives_its_reason(content, reason):
 def test_the_decoder_can_be_shipped_alone():
     code = "import sys, trainers.data.decoding; print(*(m for m in sys.modules if m.startswith('trainers.')))"
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert set(imported) == {"trainers.data", "trainers.data.decoding", "trainers.errors"}
+    assert set(imported) == {
+        "trainers.data",
+        "trainers.data.decoding",
+        "trainers.data.framing",
+        "trainers.errors",
+    }

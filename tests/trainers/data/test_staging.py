@@ -45,5 +45,5 @@ def test_a_half_staged_dataset_is_refused_and_then_completed(dataset, bucket, tm
 
 def test_a_prepared_folder_is_opened_as_it_is_but_only_at_its_size(dataset):
     assert fetch_dataset(str(dataset.folder)) == dataset
-    with pytest.raises(UserError, match="--image-size 32"):
+    with pytest.raises(UserError, match="prepared at 32 px, not at 64 px"):
         prepare(dataset.folder, image_size=64)
