@@ -13,7 +13,6 @@ from torch import Tensor, fx, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
 from trainers.classifier import Classifier
-from trainers.rewiring import absorb, calls, sole_user
 from trainers.scales import on_framed_images
 
 
@@ -52,24 +51,39 @@ class FusedConvolution(nn.Module):
 
 
 def _fold_batch_norms(network: fx.GraphModule) -> None:
-    for node in calls(network, nn.Conv2d):
-        if norm := sole_user(node, calls(network, nn.BatchNorm2d)):
+    for node in _calls(network, nn.Conv2d):
+        if norm := _sole_user(node, _calls(network, nn.BatchNorm2d)):
             folded = fuse_conv_bn_eval(*(network.get_submodule(each.target) for each in (node, norm)))  # type: ignore[arg-type, type-var]
             network.set_submodule(str(node.target), folded)
-            absorb(node, norm)
+            _absorb(node, norm)
 
 
 def _fuse_for_cpu(network: fx.GraphModule) -> None:
     sums = [node for node in network.graph.nodes if node.target is operator.add]
-    relus = calls(network, nn.ReLU)
+    relus = _calls(network, nn.ReLU)
     # Backwards, so that of two convolutions that meet in a sum, the later one takes it.
-    for node in reversed(calls(network, nn.Conv2d)):
-        if total := sole_user(node, sums):
+    for node in reversed(_calls(network, nn.Conv2d)):
+        if total := _sole_user(node, sums):
             (shortcut,) = (each for each in total.all_input_nodes if each is not node)
             total.prepend(node)
             node.args = (*node.args, shortcut)
-            absorb(node, total)
-        if relu := sole_user(node, relus):
-            absorb(node, relu)
+            _absorb(node, total)
+        if relu := _sole_user(node, relus):
+            _absorb(node, relu)
         layer = cast(nn.Conv2d, network.get_submodule(str(node.target)))
         network.set_submodule(str(node.target), FusedConvolution(layer, relu is not None))
+
+
+def _calls(network: fx.GraphModule, kind: type[nn.Module]) -> list[fx.Node]:
+    names = {name for name, layer in network.named_modules() if isinstance(layer, kind)}
+    return [node for node in network.graph.find_nodes(op="call_module") if node.target in names]
+
+
+def _sole_user(node: fx.Node, among: list[fx.Node]) -> fx.Node | None:
+    user, *others = node.users
+    return user if user in among and not others else None
+
+
+def _absorb(node: fx.Node, user: fx.Node) -> None:
+    user.replace_all_uses_with(node)
+    node.graph.erase_node(user)

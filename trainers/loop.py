@@ -13,7 +13,6 @@ from torch.nn import functional
 from trainers.data.augment import DRAWS_PER_IMAGE, augment, to_unit_range
 from trainers.data.batches import Batches
 from trainers.devices import fast_dtype, mixed_precision, send
-from trainers.fused_norms import for_training
 from trainers.memory import SMALLEST, ImagesAtOnce
 from trainers.models.network import normalise
 from trainers.optimisers import make_optimisers
@@ -55,7 +54,6 @@ class Trainer:
         at_once: ImagesAtOnce | None = None,
     ) -> None:
         self.model = model.to(images.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._forward = for_training(self.model, images.device)
         self.optimisers = make_optimisers(self.model, recipe)
         self._images, self._recipe, self._seed, self._balance = images, recipe, seed, balance
         self._at_once = at_once or ImagesAtOnce(recipe.batch_size)
@@ -134,7 +132,7 @@ class Trainer:
             images_nchw = to_unit_range(piece.pixels_nhwc)
             images_nchw = normalise(augment(images_nchw, piece.draws, change) if change else images_nchw)
             with mixed_precision(device):
-                logits = self._forward(images_nchw)
+                logits = self.model(images_nchw)
             losses = cross_entropy(logits, piece.labels, self._recipe.label_smoothing)
             loss = (losses.movedim(0, -1) * piece.weights).mean() * (len(piece.labels) / count)
             self._scaler.scale(loss).backward()

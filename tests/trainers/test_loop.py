@@ -102,7 +102,6 @@ def test_a_float16_step_that_overflows_spoils_no_weight(monkeypatch):
 
 
 def test_no_step_reads_a_value_back_from_the_device(monkeypatch):
-    monkeypatch.setattr(loop, "for_training", lambda model, _: model)  # As on a GPU.
     trainer = Trainer(build_network("resnet50", 1, 3), Batches(tinted(70), CPU), MODERN, seed=0)
     for reader in ("item", "tolist", "numpy", "__bool__", "__float__"):
         monkeypatch.setattr(torch.Tensor, reader, lambda _: pytest.fail("the host would wait for the GPU"))
