@@ -147,7 +147,8 @@ def _train(ledger: Ledger, tracker: Tracker, stopwatch: Stopwatch) -> None:
             stopwatch.end("probe")
 
     tracker()
-    with ray_session():
+    # No other thread may run while Ray shuts down.
+    with ray_session(), closing(tracker):
         capacity = Capacity.measure(ledger.job.settings)
         capacity.require_room()
         stopwatch.end("start")

@@ -1,5 +1,6 @@
 """The connection to Ray: the cluster at RAY_ADDRESS, or else a private one on this machine."""
 
+import gc
 import logging
 import os
 import socket
@@ -79,6 +80,8 @@ def ray_session() -> Iterator[None]:
                 start_private_ray(Path(home), **QUIET)
             yield
         finally:
+            # Tune leaves handles in cycles. One that is freed while Ray shuts down would end the process.
+            gc.collect()
             ray.shutdown()
 
 
