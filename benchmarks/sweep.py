@@ -6,21 +6,17 @@ Runs on one thread, so start one per core. It can be killed and started again. S
 """
 
 import argparse
-import time
 from collections import deque
 from pathlib import Path
 
 import torch
 
-from selector.candidates import list_candidates
+from benchmarks.unattended import open_bench, probed, trained
 from selector.decision import chance_of
 from selector.probing import probe
 from selector.records import Candidate, Record
 from selector.run_store import RunStore
 from selector.settings import SelectSettings
-from selector.slots import Slot
-from selector.training import train_in_full
-from selector.workbench import Workbench
 from trainers.data.dataset import prepare_dataset
 from trainers.store import open_store
 
@@ -39,33 +35,22 @@ class Sweep(Record):
 
 def sweep(source, settings):
     dataset = prepare_dataset(source, settings)
-    splits, name = dataset.splits(), f"{dataset.census.name}-{settings.seed}"
-    candidates, _ = list_candidates(settings, len(splits.classes))
-    separate, shared = (
-        Workbench(
-            settings, splits, RunStore(open_store(f"{HERE}/work/{name}/{kind}")), Slot(1), time.process_time
-        )
-        for kind in ("separate", "shared")
-    )
+    name = f"{dataset.census.name}-{settings.seed}"
+    separate, candidates = open_bench(source, settings, f"{name}/separate")
+    shared, _ = open_bench(source, settings, f"{name}/shared")
     if not shared.store.latest(candidates[-1]).probe:
         deque(probe(shared, candidates, with_untrained=True), 0)
     for candidate in candidates:
-        if not separate.store.latest(candidate).probe:
-            deque(probe(separate, [candidate], with_untrained=candidate is candidates[-1]), 0)
+        probed(separate, candidate, with_untrained=candidate is candidates[-1])
     for candidate in candidates:
-        if not (latest := separate.store.latest(candidate)).trained:
-            deque(train_in_full(separate, latest), 0)
         print(
-            name,
-            candidate.name,
-            f"{separate.store.latest(candidate).best.validation.accuracy:.3f}",
-            flush=True,
+            name, candidate.name, f"{trained(separate, candidate).best.validation.accuracy:.3f}", flush=True
         )
     record = Sweep(
         dataset=dataset.census.name,
         digest=dataset.census.digest,
         seed=settings.seed,
-        chance=chance_of(splits.validation.labels),
+        chance=chance_of(separate.splits.validation.labels),
         candidates=[separate.store.latest(each) for each in candidates],
         shared_probes=[shared.store.latest(each) for each in candidates],
     )

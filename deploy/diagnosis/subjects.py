@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from deploy.diagnosis.origin import Origin
@@ -13,7 +12,7 @@ from deploy.run_photos import among
 from selector.diagnosis.examination import Subject
 from trainers.data.census import TEST, TRAIN, VALIDATION, counted, some_of
 from trainers.data.labelled import LabelledImages
-from trainers.data.prepared import Dataset
+from trainers.data.prepared import Dataset, labelled
 from trainers.errors import UserError
 from trainers.models.network import Network
 
@@ -62,8 +61,7 @@ class Case:
         return photos[photos["label"].isin(self.classes) & ~self._were_in(photos, TEST)]
 
     def images(self, photos: pd.DataFrame) -> LabelledImages:
-        labels = self.classes.get_indexer(photos["label"]).astype(np.int64)
-        return LabelledImages(self.dataset.pixels, photos["row"].to_numpy(np.int64, copy=True), labels)
+        return labelled(self.dataset.pixels, photos, self.classes)
 
     def _were_in(self, photos: pd.DataFrame, *splits: str) -> pd.Series:
         return among(photos, self.model.run_photos[self.model.run_photos["split"].isin(splits)])

@@ -1,6 +1,6 @@
 """What a training learns from: the dataset, and any noisy set or set of organ labels beside it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ from trainers.data.cache import key_of
 from trainers.data.census import TEST, TRAIN, VALIDATION, counted, some_of
 from trainers.data.dataset import Dataset
 from trainers.data.labelled import JoinedPixels, LabelledImages, Pixels, Splits
+from trainers.data.prepared import labelled
 from trainers.data.side_sets import NOISY, ORGANS, prepare_side_sets, shows_held_out
 from trainers.errors import UserError
 from trainers.training_settings import TrainingSettings
@@ -138,12 +139,8 @@ class Material:
 
     def _images(self, photos: pd.DataFrame, column: str, classes: pd.Index) -> LabelledImages:
         weighted = "weight" in photos and (photos["weight"] != 1).any()
-        return LabelledImages(
-            self._pixels,
-            photos["row"].to_numpy(np.int64, copy=True),
-            classes.get_indexer(photos[column]).astype(np.int64),
-            photos["weight"].to_numpy(np.float32) if weighted else None,
-        )
+        weights = photos["weight"].to_numpy(np.float32) if weighted else None
+        return replace(labelled(self._pixels, photos, classes, column), weights=weights)
 
     @cached_property
     def _pixels(self) -> Pixels:

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from trainers.data.cache import Entry, key_of
-from trainers.data.census import TEST, TRAIN, VALIDATION, Census
-from trainers.data.labelled import LabelledImages, Splits
+from trainers.data.census import SPLITS, Census
+from trainers.data.labelled import LabelledImages, Pixels, Splits
 from trainers.data.pixels import PIXELS, PixelFile
 from trainers.errors import UserError
 
@@ -41,13 +41,16 @@ class Dataset:
 
     def splits(self) -> Splits:
         classes = pd.Index(self.census.classes)
+        train, validation, test = (labelled(self.pixels, self.photos(split), classes) for split in SPLITS)
+        return Splits(tuple(classes), train, validation, test)
 
-        def images(split: str) -> LabelledImages:
-            photos = self.photos(split)
-            labels = classes.get_indexer(photos["label"]).astype(np.int64)
-            return LabelledImages(self.pixels, photos["row"].to_numpy(np.int64, copy=True), labels)
 
-        return Splits(tuple(self.census.classes), images(TRAIN), images(VALIDATION), images(TEST))
+def labelled(
+    pixels: Pixels, photos: pd.DataFrame, classes: pd.Index, column: str = "label"
+) -> LabelledImages:
+    """Rows of a manifest as images, each numbered by its place among `classes`."""
+    labels = classes.get_indexer(photos[column]).astype(np.int64)
+    return LabelledImages(pixels, photos["row"].to_numpy(np.int64, copy=True), labels)
 
 
 def open_dataset(folder: Path) -> Dataset:
