@@ -26,6 +26,7 @@ from benchmarks.stock import with_settled_norms
 from deploy.prediction.inputs import find_inputs
 from deploy.prediction.predicting import predict_photos
 from deploy.tracking.champion import write_model
+from tests.models import plain_probabilities
 from trainers.classifier import Classifier, ModelCard
 from trainers.data.parallel import cores
 from trainers.models.families import build_network
@@ -96,7 +97,7 @@ def compare(classifier, root, count, repeats):
             answers[name] = loop()
             rates[name].append(count / (time.perf_counter() - started))
     rates = {name: round(statistics.median(each), 1) for name, each in rates.items()}
-    validation = classifier.probabilities(sorted(root.glob("*/*"))[:4])
+    validation = plain_probabilities(classifier, sorted(root.glob("*/*"))[:4])
     return {
         "photos": count,
         "photos_a_second": rates,

@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from deploy.prediction.evaluation import Evaluation, grade_and_write
-from deploy.prediction.scorecard import Scorecard
+from deploy.evaluation.evaluating import Evaluation, grade_and_write
+from deploy.evaluation.scorecard import Scorecard
 from trainers.classifier import ModelCard
 from trainers.data.settings import DataSettings
+from trainers.scoring.truth import score_run_file
 from trainers.spreadsheets import write_csv
-from trainers.truth import score_run_file
 
 IMAGES, CLASSES, OBSERVATIONS = 25_000, 10_000, 18_000
 NAMES = [f"species {number}" for number in range(CLASSES)]

@@ -12,12 +12,12 @@ from pathlib import Path
 import torch
 
 from benchmarks.unattended import open_bench, probed, trained
-from selector.decision import chance_of
 from selector.probing import probe
 from selector.records import Candidate, Record
 from selector.run_store import RunStore
 from selector.settings import SelectSettings
 from trainers.data.dataset import prepare_dataset
+from trainers.scoring.noise import chance_of
 from trainers.store import open_store
 
 HERE = Path(__file__).parent

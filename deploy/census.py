@@ -1,32 +1,27 @@
 """A dataset's census for people: on the terminal, and as files."""
 
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from rich.console import Console
 from rich.table import Column, Table
 
-from trainers.data.census import SPLITS, TEST, TRAIN, VALIDATION, counted
 from trainers.data.findings import class_counts
 from trainers.data.prepared import Dataset
-from trainers.printable import printable
 from trainers.spreadsheets import write_csv
-from trainers.terminal import console
+from trainers.terminal import console, say
+from trainers.wording import counted, printable
 
 MANIFEST, SKIPPED, DUPLICATES = "manifest.csv", "skipped.csv", "duplicates.csv"
 CENSUS, CONTACT_SHEET = "census.json", "contact_sheet.png"
 REPORT_FILES = (MANIFEST, SKIPPED, DUPLICATES, CENSUS, CONTACT_SHEET)
-SHEET_COLUMNS = {TRAIN: 6, VALIDATION: 2, TEST: 2}
 MOST_CLASSES, MOST_FILES = 40, 20
 
 
 def show_census(dataset: Dataset, out: Console = console, by_class: bool = True) -> None:
     """Long lists are cut short; `write_census` has them whole."""
-    census = dataset.census
-
-    def line(text: str, style: str | None = None) -> None:
-        out.print(printable(text), style=style, soft_wrap=True)
+    census, line = dataset.census, partial(say, on=out)
 
     def section(title: str, items: list[str], file: str) -> None:
         if items:
@@ -49,6 +44,9 @@ def show_census(dataset: Dataset, out: Console = console, by_class: bool = True)
 
 def write_census(dataset: Dataset, folder: Path) -> None:
     """manifest.csv, skipped.csv, duplicates.csv, census.json and the contact sheet."""
+    # Matplotlib is slow to import, and a repeated `check` draws nothing.
+    from selector.figures.contact_sheet import draw_contact_sheet
+
     census = dataset.census
     write_manifest(dataset, folder / MANIFEST)
     skipped = pd.DataFrame([(file.path, file.reason) for file in census.skipped], columns=["path", "reason"])
@@ -58,7 +56,7 @@ def write_census(dataset: Dataset, folder: Path) -> None:
     copies = copies.assign(set=copies["path"].map(sets)).sort_values(["set", "path"])
     write_csv(copies[["set", "path", "label", "split"]], folder / DUPLICATES)
     (folder / CENSUS).write_text(census.model_dump_json(indent=2), encoding="utf-8")
-    _draw_contact_sheet(dataset, folder / CONTACT_SHEET)
+    draw_contact_sheet(dataset, folder / CONTACT_SHEET)
 
 
 def write_manifest(dataset: Dataset, path: Path) -> None:
@@ -76,35 +74,3 @@ def _counts_table(counts: pd.DataFrame) -> Table:
             counted(len(rest), "more class", "more classes"), *(f"{count:,}" for count in rest.sum())
         )
     return table
-
-
-def _draw_contact_sheet(dataset: Dataset, path: Path) -> None:
-    """A row for each class: the very pixels that the network gets."""
-    from matplotlib.figure import Figure
-    from PIL import Image
-
-    from selector.figures.style import class_label, legible
-
-    splits, side, gap = dataset.splits(), 96, 3
-    shown = splits.classes[:MOST_CLASSES]
-    pitch = side + gap
-    lefts = np.cumsum([0, *(columns * pitch + 5 * gap for columns in SHEET_COLUMNS.values())])
-    sheet = Image.new("RGB", (int(lefts[-1]), len(shown) * pitch), "white")
-    for left, (split, columns) in zip(lefts, SHEET_COLUMNS.items(), strict=False):
-        images = getattr(splits, split)
-        for label in range(len(shown)):
-            for column, pixels in enumerate(images.read(np.flatnonzero(images.labels == label)[:columns])):
-                sheet.paste(
-                    Image.fromarray(pixels).resize((side, side)), (left + column * pitch, label * pitch)
-                )
-
-    figure = Figure(figsize=(sheet.width / 100, sheet.height / 100), dpi=100)
-    axes = figure.add_axes((0, 0, 1, 1), frame_on=False)
-    axes.imshow(sheet)
-    axes.set_xticks(lefts[:-1], SPLITS, ha="left")
-    axes.set_yticks(np.arange(len(shown)) * pitch + side / 2, map(class_label, shown, range(len(shown))))
-    axes.tick_params(length=0, labeltop=True, labelbottom=False)
-    part = f", the first {len(shown)} of {len(splits.classes):,} classes" if shown != splits.classes else ""
-    title = f"{legible(dataset.census.name, 'The photos')} at {dataset.census.image_size} px{part}"
-    axes.set_title(title, loc="left", weight="bold")
-    figure.savefig(path, bbox_inches="tight", pil_kwargs={"compress_level": 1})

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import torch
 
-from deploy.class_names import class_numbers
 from deploy.models import StoredModel
 from selector.records import Record
+from trainers.class_names import class_numbers
 from trainers.classifier import Classifier
 from trainers.data.batches import Batches
-from trainers.data.census import VALIDATION, some_of
+from trainers.data.census import VALIDATION
 from trainers.data.dataset import Dataset
 from trainers.data.fingerprints import fingerprint_files
 from trainers.data.framing import Framing
@@ -23,6 +23,7 @@ from trainers.data.sources.locating import locate
 from trainers.data.staging import is_prepared
 from trainers.errors import UserError
 from trainers.evaluation import exact_logits
+from trainers.wording import some_of
 
 
 class Contest(Record):

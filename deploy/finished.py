@@ -25,7 +25,7 @@ class FinishedRun:
     def champion_at(self, epoch: Epoch) -> Classifier:
         """At one of its milestones. Only the epoch that is kept is calibrated."""
         settings, census, champion = self.plan.settings, self.material.dataset.census, self.outcome.champion
-        calibration = champion.review.calibration if champion.review and epoch is champion.kept else None
+        calibration = self.outcome.review.calibration if epoch is champion.kept else None
         card = ModelCard(
             family=settings.model,
             depth=champion.depth,

@@ -1,6 +1,5 @@
 """The entry point of `MLproject`: `cutcurve select`, with every option taking a value."""
 
-import os
 import sys
 
 import click
@@ -9,6 +8,7 @@ from deploy.cli.main import STYLE, run
 from deploy.cli.options import settings_options
 from deploy.cli.select import start
 from deploy.settings import RunSettings
+from selector.ray_address import cluster_address
 
 
 @click.command(context_settings=STYLE)
@@ -16,7 +16,7 @@ from deploy.settings import RunSettings
 @settings_options(RunSettings, flags=False)
 def project(dataset: str, settings: RunSettings) -> None:
     # A dashboard's address: the cluster is elsewhere, and takes jobs.
-    if (address := os.environ.get("RAY_ADDRESS", "")).startswith(("http://", "https://")):
+    if (address := cluster_address() or "").startswith(("http://", "https://")):
         from deploy.submission.orders import submit_selection
 
         sys.exit(submit_selection("select", dataset, settings, as_json=False, address=address))

@@ -15,6 +15,7 @@ from deploy.run_photos import among, no_photos
 from trainers.classifier import WEIGHTS, Classifier
 from trainers.data.settings import DataSettings
 from trainers.errors import UserError
+from trainers.paths import typed_path
 from trainers.store import open_store
 
 DESCRIPTION, TRAINED_ON, RUN_PHOTOS = (
@@ -47,7 +48,7 @@ class StoredModel:
 
         own, recorded = dataset_of_run(self.run_id) or (None, {})
         source = source or own
-        same = own and source and os.path.realpath(own) == os.path.realpath(os.path.expanduser(source))  # noqa: PTH111
+        same = own and source and os.path.realpath(own) == os.path.realpath(typed_path(source))
         names = DataSettings.model_fields.keys() - {"image_size"} if same else {"seed", "split"}
         defaults = {name: value for name, value in recorded.items() if name in names}
         return source, given.model_validate(defaults | given.model_dump(exclude_unset=True))
@@ -55,7 +56,7 @@ class StoredModel:
 
 def open_model(reference: str) -> StoredModel:
     """None of the code that the model carries is run. MLflow and boto3 are imported only if they are needed."""
-    if reference and os.path.isdir(os.path.expanduser(reference)):  # noqa: PTH111, PTH112 (pathlib's can raise)
+    if reference and os.path.isdir(typed_path(reference)):  # noqa: PTH112 - Path.is_dir raises on a long name
         return read_model(reference, open_store(reference).read)
     if reference.startswith("s3://"):
         from trainers.s3 import check_access

@@ -11,8 +11,9 @@ from mlflow.utils.uri import is_local_uri
 from deploy.addresses import tracking_uri
 from deploy.settings import RunSettings
 from deploy.tracking.server import connect, default_storage, find_experiment
+from selector.ray_address import cluster_address
 from selector.tuning.capacity import Capacity
-from selector.tuning.cluster import cluster_address, ray_session
+from selector.tuning.cluster import ray_session
 from trainers.data.dataset import Dataset
 from trainers.data.staging import stage_dataset
 from trainers.errors import UserError

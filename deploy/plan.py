@@ -8,11 +8,12 @@ import pandas as pd
 from deploy.models import TRAINED_ON
 from deploy.settings import RunSettings
 from selector.candidates import LeftOut, list_candidates
-from selector.decision import Rule, chance_of
+from selector.decision import Rule
 from selector.records import Candidate, Record
 from trainers.data.census import TRAIN
 from trainers.data.material import Material
 from trainers.errors import UserError
+from trainers.scoring.noise import chance_of
 
 PLAN = "run.json"
 

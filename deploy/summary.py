@@ -5,7 +5,6 @@ from typing import Self
 
 import click
 from rich import box
-from rich.console import Console
 from rich.table import Column, Table
 
 from deploy.finished import FinishedRun
@@ -14,6 +13,8 @@ from selector.candidates import LeftOut
 from selector.outcome import Outcome, Status, own_elbow, reported, status
 from selector.records import Candidate, Record, Review
 from selector.verdict import verdict
+from trainers.terminal import results
+from trainers.wording import SYNTHETIC, cell_text
 
 
 class Row(Record):
@@ -61,7 +62,7 @@ class Summary(Record):
     elbow_interval: tuple[float | None, float | None]
     candidates: list[Row]
     left_out: tuple[LeftOut, ...]
-    review: Review | None
+    review: Review
     registry: Registration | None
     verdict: list[str]
     seconds: dict[str, float]
@@ -81,7 +82,7 @@ class Summary(Record):
         words = verdict(outcome, len(dataset.photos("test")))
         words += [f"Depth {each.depth} was left out: {each.reason}." for each in plan.left_out]
         words += finished.material.notes()
-        words += ["These images are synthetic: the figures say nothing about real plants."] * synthetic
+        words += [SYNTHETIC] * synthetic
         words += [registry.note] if registry else []
         audit = None
         if plan.audit:
@@ -98,7 +99,7 @@ class Summary(Record):
             elbow_interval=(outcome.interval.low, outcome.interval.high),
             candidates=[Row.of(each, outcome) for each in outcome.candidates],
             left_out=plan.left_out,
-            review=outcome.champion.review,
+            review=outcome.review,
             registry=registry,
             verdict=words,
             seconds=seconds,
@@ -115,19 +116,15 @@ def show(summary: Summary, as_json: bool) -> None:
     if as_json:
         click.echo(summary.as_json())
         return
-    console = Console(markup=False, highlight=False, emoji=False)
-    console.print(_table(summary))
+    results.print(_table(summary))
     for number, paragraph in enumerate(summary.verdict):
-        console.print(paragraph, style=None if number else "bold", width=100, end="\n\n")
-    console.print(
+        results.print(paragraph, style=None if number else "bold", width=100, end="\n\n")
+    results.print(
         f"Run    {summary.run_id}\nModel  {summary.model_uri}\nSee it with: cutcurve ui", soft_wrap=True
     )
 
 
 def _table(summary: Summary) -> Table:
-    def shown(value: float | None, style: str) -> str:
-        return "–" if value is None else format(value, style)
-
     numbers = ["depth", "layers", "parameters", "elbow", "score", "epochs", "validation"] + ["test"] * bool(
         summary.audit
     )
@@ -143,10 +140,14 @@ def _table(summary: Summary) -> Table:
             str(row.depth),
             str(row.layers),
             f"{row.parameters:,}",
-            shown(row.elbow, "d"),
-            shown(row.score, ".2f"),
+            cell_text(row.elbow, "d"),
+            cell_text(row.score, ".2f"),
         ]
-        cells += [str(row.epochs), shown(row.validation_accuracy, ".1%"), shown(row.test_accuracy, ".1%")]
+        cells += [
+            str(row.epochs),
+            cell_text(row.validation_accuracy, ".1%"),
+            cell_text(row.test_accuracy, ".1%"),
+        ]
         table.add_row(
             *cells[: len(numbers)], "champion" if won else row.status, style="bold" if won else None
         )

@@ -9,6 +9,7 @@ from selector.graph import history, operation
 from selector.layers import find_layers
 from selector.records import Candidate, Record
 from selector.settings import SelectSettings
+from trainers.devices import CPU, placed_on
 from trainers.errors import UserError
 from trainers.models.families import build_network
 from trainers.models.network import Network, count_parameters
@@ -58,6 +59,6 @@ def list_candidates(
 
 
 def latency_ms(network: Network, image: torch.Tensor) -> float:
-    network = network.to(memory_format=torch.channels_last)
+    network = placed_on(CPU, network)
     with torch.no_grad():
         return 1000 * statistics.median(timeit.repeat(lambda: network(image), number=1, repeat=11)[2:])

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from selector.elbows import MIN_SLOPE, common_elbow
 from selector.ranking import rank
 from selector.records import Candidate
@@ -100,8 +98,3 @@ def _next_round(trained: list[Candidate], untrained_by_rank: list[Candidate], ru
     waiting = sorted(untrained_by_rank, key=lambda candidate: candidate.depth)
     calls = [] if rule.strict else next_depths(trained, waiting, rule.chance, rule.noise_multiple)
     return Round("safety net", tuple(call.depth for call in calls), " and ".join(call.why for call in calls))
-
-
-def chance_of(labels: np.ndarray) -> float:
-    """The accuracy of always guessing the commonest class."""
-    return float(np.bincount(labels).max() / len(labels))

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, cast
 
 from selector.decision import Decision, Rule, best_on_validation
 from selector.elbows import Interval, elbow, elbow_interval
-from selector.records import Candidate, Scores
+from selector.records import Candidate, Review, Scores
 
 Status = Literal["trained", "stopped", "failed"]
 
@@ -27,6 +27,11 @@ class Outcome:
         return best_on_validation(
             [self.at_depth(self.decision.champion), *(c for c in self.searched if c.trained)]
         )
+
+    @property
+    def review(self) -> Review:
+        """The champion's."""
+        return cast(Review, self.champion.review)
 
     @cached_property
     def interval(self) -> Interval:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from selector.records import Candidate
+from trainers.scoring.noise import standard_error
 
 NOISE_MULTIPLE = 1.0
 """Standard errors by which a candidate must lead. Too low costs a training; too high costs accuracy."""
@@ -51,5 +52,5 @@ def clearly_beats(first: Candidate, second: Candidate, noise_multiple: float) ->
 
 
 def _beats_chance(candidate: Candidate, chance: float) -> bool:
-    error = math.sqrt(chance * (1 - chance) / len(candidate.best.marks))
+    error = standard_error(chance, len(candidate.best.marks))
     return candidate.best.validation.accuracy > chance + CHANCE_MULTIPLE * error

@@ -3,16 +3,16 @@
 Every window sum is a whole number, so variances are exact and only the last division is rounded.
 """
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 from numpy import float32, int32
 from torch import Tensor
 from torch.nn import functional
+
+from selector.kernels import compiled
 
 WINDOW = 7
 AREA = WINDOW**2
@@ -82,11 +82,10 @@ def _pair_totals_compiled(maps_lchw: Tensor, c1: float, c2: float) -> Tensor:
         return torch.from_numpy(np.sum(list(totals), axis=0))
 
 
-_compiled: Callable[[Any], Any] = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-_window_similarity = _compiled(_similarity)
+_window_similarity = compiled(_similarity)
 
 
-@_compiled
+@compiled
 def _band_totals(maps_lhw: np.ndarray, c1: float32, c2: float32) -> np.ndarray:
     """Rows are laid end to end, so that each loop is one long run that the compiler can vectorise."""
     layers, height, width = maps_lhw.shape
@@ -119,7 +118,7 @@ def _band_totals(maps_lhw: np.ndarray, c1: float32, c2: float32) -> np.ndarray:
     return totals
 
 
-@_compiled
+@compiled
 def _column_sums(x: np.ndarray, y: np.ndarray, width: int, products: np.ndarray, out: np.ndarray) -> None:
     for at in range(len(products)):
         products[at] = int32(x[at]) * int32(y[at])
@@ -131,7 +130,7 @@ def _column_sums(x: np.ndarray, y: np.ndarray, width: int, products: np.ndarray,
         out[at] = total
 
 
-@_compiled
+@compiled
 def _row_sum(columns: np.ndarray, at: int) -> int32:
     total = int32(0)
     for offset in range(WINDOW):

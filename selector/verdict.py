@@ -1,6 +1,5 @@
 """The outcome in plain words."""
 
-import math
 from collections.abc import Iterator
 
 from selector.diagnosis.fit import judge_fit
@@ -8,7 +7,8 @@ from selector.diagnosis.reliance import describe_reliance
 from selector.elbows import CONFIDENCE, FEWEST_LAYERS, elbow
 from selector.outcome import Outcome, reported
 from selector.safety_net import clearly_beats
-from trainers.data.census import counted
+from trainers.scoring.noise import wilson_interval
+from trainers.wording import counted
 
 WIDEST_CLEAR_INTERVAL = 8
 """Layers: two of ResNet-50's blocks."""
@@ -124,9 +124,7 @@ def _audit(outcome: Outcome) -> Iterator[str]:
 
 
 def _fit(outcome: Outcome) -> Iterator[str]:
-    review, best = outcome.champion.review, outcome.champion.best
-    if review is None:
-        return
+    review, best = outcome.review, outcome.champion.best
     yield from judge_fit(
         review.training.accuracy, best.validation.accuracy, len(best.marks), review.curve
     ).sentences
@@ -136,16 +134,10 @@ def _fit(outcome: Outcome) -> Iterator[str]:
 
 
 def _background(outcome: Outcome) -> Iterator[str]:
-    if review := outcome.champion.review:
-        yield from describe_reliance(
-            review.background, review.background_images, review.green_share, outcome.rule.chance
-        )
-
-
-def wilson_interval(share: float, count: int, z: float = 1.96) -> tuple[float, float]:
-    centre = (share + z * z / (2 * count)) / (1 + z * z / count)
-    half = z * math.sqrt(share * (1 - share) / count + (z / (2 * count)) ** 2) / (1 + z * z / count)
-    return centre - half, centre + half
+    review = outcome.review
+    yield from describe_reliance(
+        review.background, review.background_images, review.green_share, outcome.rule.chance
+    )
 
 
 def depths_in_words(depths: tuple[int, ...]) -> str:

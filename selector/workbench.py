@@ -6,7 +6,6 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from torch import nn
 
 from selector.evidence import Evidence, gather_evidence, probe_images
@@ -16,7 +15,7 @@ from selector.settings import SelectSettings
 from selector.slots import Slot
 from trainers.data.batches import Batches
 from trainers.data.labelled import LabelledImages, Splits
-from trainers.devices import CPU, best_device
+from trainers.devices import CPU, best_device, placed_on
 from trainers.evaluation import Answers, evaluate
 from trainers.loop import Step, Trainer
 from trainers.memory import ImagesAtOnce
@@ -88,7 +87,7 @@ class Workbench:
             network.load_state_dict(weights)
         elif settings.starting_weights:
             start_from(network, self.store.pretrained())
-        return network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return placed_on(self.device, network)
 
     def part(self, network: Network, stage: str) -> nn.Module:
         """What a stage trains, ready for this run's images."""

@@ -66,3 +66,8 @@ def store_model(client, classifier, trained_on=NO_PHOTOS, manifest=None):
     uri = log_model(run, classifier, trained_on[["content", "look"]], manifest)
     run.tags({"model_uri": uri})
     return run.id, uri
+
+
+def plain_probabilities(classifier, files):
+    """By the plain torch module, which the fast path must equal."""
+    return classifier.probabilities_of_pixels(np.stack([classifier.decode(file) for file in files]))

@@ -1,7 +1,7 @@
 """A trained network with all that is needed to use it: its class names and its preprocessing."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal, Self, cast
@@ -12,8 +12,9 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from trainers.data.augment import to_unit_range
-from trainers.data.decoding import UnreadableImage, decode_image
+from trainers.data.decoding import decode_image
 from trainers.data.framing import Framing, Resize
+from trainers.devices import CPU, placed_on
 from trainers.errors import UserError
 from trainers.formats import pack_tensors, unpack_tensors
 from trainers.models.families import Shape, build_network
@@ -78,7 +79,7 @@ class Classifier(nn.Module):
         network.load_state_dict({name: each.clone() for name, each in weights.items()}, assign=True)
         self.model = on_framed_images(network, network.multi_scale)
         """From whole normalised squares to uncalibrated logits."""
-        self.to(memory_format=torch.channels_last).eval()
+        placed_on(CPU, self).eval()
 
     @property
     def network(self) -> Network:
@@ -90,26 +91,7 @@ class Classifier(nn.Module):
         return (logits / self.card.temperature).softmax(1)
 
     def decode(self, photo: Photo) -> np.ndarray:
-        if not isinstance(photo, Photo):
-            raise TypeError(
-                f"Give a photo's path or its file's bytes, not {type(photo).__name__}: "
-                "it has to be decoded as it was in validation."
-            )
-        source = Path(photo) if isinstance(photo, str) else photo
-        return decode_image(source, self.card.framing.side, self.card.framing.resize)
-
-    def probabilities(self, photos: Photo | Iterable[Photo]) -> np.ndarray:
-        """A row for each photo, also for a lone one."""
-        lone, pixels = isinstance(photos, Photo) or not isinstance(photos, Iterable), []
-        for number, photo in enumerate(cast(Iterable[Photo], [photos] if lone else photos), 1):
-            try:
-                pixels.append(self.decode(photo))
-            except UnreadableImage as error:
-                name = f"Image {number}" if isinstance(photo, bytes) else photo
-                raise UnreadableImage(f"{name} is unusable: {error}.") from None
-        if not pixels:
-            return np.empty((0, len(self.card.classes)), np.float32)
-        return self.probabilities_of_pixels(np.stack(pixels))
+        return decode_image(photo, self.card.framing.side, self.card.framing.resize)
 
     @torch.no_grad()
     def probabilities_of_pixels(self, pixels_nhwc: np.ndarray) -> np.ndarray:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
+Model = TypeVar("Model", bound=torch.nn.Module)
 CPU = torch.device("cpu")
 
 
@@ -41,6 +42,11 @@ def full_precision(device: torch.device) -> Iterator[None]:
     finally:
         for backend, precision in before:
             backend.fp32_precision = precision
+
+
+def placed_on(device: torch.device, model: Model) -> Model:
+    """With its weights channels-last, in which convolutions are fastest."""
+    return model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 def pinned_for(device: torch.device, tensor: Tensor) -> Tensor:

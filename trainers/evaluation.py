@@ -13,6 +13,7 @@ from trainers.devices import full_precision, mixed_precision
 from trainers.loop import cross_entropy
 from trainers.memory import ImagesAtOnce
 from trainers.models.network import normalise
+from trainers.scoring.class_scores import class_scores
 
 BATCH = 32
 
@@ -40,13 +41,8 @@ class Answers:
     @property
     def macro_f1(self) -> float:
         """The mean F1 of the classes that have images here."""
-        classes = max(self.truth.max(), self.predicted.max()) + 1
-        actual, claimed, hits = (
-            np.bincount(labels, minlength=classes)
-            for labels in (self.truth, self.predicted, self.truth[self.correct])
-        )
-        present = actual > 0
-        return float((2 * hits[present] / (actual + claimed)[present]).mean())
+        classes = range(max(self.truth.max(), self.predicted.max()) + 1)
+        return float(class_scores(self.predicted, self.truth, classes)["f1"].mean())
 
 
 def evaluate(

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from trainers.data.augment import DRAWS_PER_IMAGE, augment, to_unit_range
 from trainers.data.batches import Batches
-from trainers.devices import fast_dtype, mixed_precision, send
+from trainers.devices import fast_dtype, mixed_precision, placed_on, send
 from trainers.memory import SMALLEST, ImagesAtOnce
 from trainers.models.network import normalise
 from trainers.optimisers import make_optimisers
@@ -53,7 +53,7 @@ class Trainer:
         balance: bool = False,
         at_once: ImagesAtOnce | None = None,
     ) -> None:
-        self.model = model.to(images.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.model = placed_on(images.device, model)
         self.optimisers = make_optimisers(self.model, recipe)
         self._images, self._recipe, self._seed, self._balance = images, recipe, seed, balance
         self._at_once = at_once or ImagesAtOnce(recipe.batch_size)

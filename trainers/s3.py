@@ -8,12 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import boto3
-from boto3.exceptions import RetriesExceededError, S3UploadFailedError
-from botocore import exceptions
 from botocore.config import Config
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_delay, wait_exponential
 
-from trainers.errors import UserError
+from trainers.s3_failures import FAILURES, answer_in, explained, is_outage
 from trainers.store import Store, replacing
 from trainers.terminal import say
 
@@ -21,14 +19,6 @@ Result = TypeVar("Result")
 
 OUTAGE_SECONDS = 300
 ENDPOINT_VARIABLES = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "MLFLOW_S3_ENDPOINT_URL")
-FAILURES = (exceptions.BotoCoreError, exceptions.ClientError, RetriesExceededError, S3UploadFailedError)
-BROKEN_CONNECTION = (
-    exceptions.ConnectionError,
-    exceptions.HTTPClientError,
-    exceptions.IncompleteReadError,
-    RetriesExceededError,
-)
-BAD_KEY = {"InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken", "ExpiredToken"}
 
 
 class S3Object(NamedTuple):
@@ -55,7 +45,7 @@ def check_access(uri: str, write: bool) -> None:
             client.put_object(Bucket=store.bucket, Key=probe, Body=b"")
             client.delete_object(Bucket=store.bucket, Key=probe)
     except (*FAILURES, ValueError) as error:
-        raise _explained(error, uri) from error
+        raise explained(error, uri, _endpoint()) from error
 
 
 class S3Store(Store):
@@ -118,7 +108,7 @@ class S3Store(Store):
                 say(f"{self.uri} is not answering. Trying again for up to {OUTAGE_SECONDS} seconds.")
 
         retrying = Retrying(
-            retry=retry_if_exception(_is_outage),
+            retry=retry_if_exception(is_outage),
             wait=wait_exponential(0.25, max=10),
             stop=stop_after_delay(OUTAGE_SECONDS),
             before_sleep=announce,
@@ -127,9 +117,9 @@ class S3Store(Store):
         try:
             return retrying(request, _client(patient=True))
         except FAILURES as error:
-            if _answer(error).code in ("NoSuchKey", "404"):
+            if answer_in(error).code in ("NoSuchKey", "404"):
                 raise FileNotFoundError(f"{self.uri}/{name}") from None
-            raise _explained(error, f"{self.uri}/{name}") from error
+            raise explained(error, f"{self.uri}/{name}", _endpoint()) from error
 
 
 def _endpoint() -> str | None:
@@ -151,41 +141,3 @@ def _connect(endpoint: str | None, patient: bool, valid_for: object) -> Any:
         max_pool_connections=32,
     )
     return boto3.Session().client("s3", endpoint_url=endpoint, config=config)
-
-
-class Answer(NamedTuple):
-    status: int
-    code: str
-
-
-def _answer(error: BaseException) -> Answer:
-    cause = error.__context__ if isinstance(error, S3UploadFailedError) else error
-    if not isinstance(cause, exceptions.ClientError):
-        return Answer(0, "")
-    status = cause.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
-    return Answer(status, cause.response.get("Error", {}).get("Code", ""))
-
-
-def _is_outage(error: BaseException) -> bool:
-    status, code = _answer(error)
-    return isinstance(error, BROKEN_CONNECTION) or status >= 500 or status == 429 or code == "RequestTimeout"
-
-
-def _explained(error: Exception, uri: str) -> UserError:
-    code = _answer(error).code
-    server = _endpoint() or "AWS"
-    if code == "NoSuchBucket":
-        cause = f"there is no bucket {S3Store(uri).bucket} at {server}. Check its name, or create it"
-    elif code in BAD_KEY:
-        cause = f"{server} refuses the key ({code}). Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
-    elif code in ("AccessDenied", "403"):
-        cause = "access is denied. Give this key the rights to it, or use another"
-    elif isinstance(error, exceptions.NoCredentialsError | exceptions.PartialCredentialsError):
-        cause = "no key was found. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
-    elif _is_outage(error):
-        cause = f"the endpoint, {server}, does not answer. Check AWS_ENDPOINT_URL and the network"
-    else:
-        cause = (
-            f"{str(error).splitlines()[-1].rstrip('.')}. Check the address, and AWS_ENDPOINT_URL ({server})"
-        )
-    return UserError(f"Cannot use {uri}: {cause}.")

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from trainers.paths import typed_path
+
 
 class Store(ABC):
     """Names are relative paths with forward slashes. Reading an absent one raises FileNotFoundError."""
@@ -46,7 +48,7 @@ def open_store(uri: str) -> Store:
         from trainers.s3 import S3Store
 
         return S3Store(uri)
-    return DiskStore(str(Path(uri).expanduser().absolute()))
+    return DiskStore(str(typed_path(uri).absolute()))
 
 
 @contextmanager

@@ -29,7 +29,8 @@ def challenge(trusted: str, settings: RunSettings, as_json: bool) -> None:
     a `trusted` column. Given again, the command goes on where it was interrupted.
     """
     with redirect_stdout(sys.stderr):
-        from deploy.challenge import hold_challenge, show_standings
+        from deploy.challenge.runs import hold_challenge
+        from deploy.challenge.standings import show_standings
 
         standings = hold_challenge(trusted, settings)
     show_standings(standings, as_json)

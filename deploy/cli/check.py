@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from deploy.cli.options import json_option, settings_options
+from deploy.cli.output_files import refuse_inside
 from trainers.data.settings import DataSettings
 from trainers.errors import UserError
 
@@ -34,11 +35,10 @@ def check(
     DATASET is a known name (demo, weedling, plantvillage, seedlings), a folder, an archive, a label table
     or an s3:// address.
     """
-    from rich.console import Console
-
     from deploy.census import CONTACT_SHEET, MANIFEST, REPORT_FILES, show_census, write_census, write_manifest
     from trainers.data.cache import Entry
     from trainers.data.dataset import prepare_dataset
+    from trainers.terminal import results, say
 
     if manifest:
         _refuse_to_overwrite(manifest)
@@ -46,7 +46,7 @@ def check(
     census = dataset.census
     try:
         if output:
-            _refuse_inside(Path(census.source), output)
+            refuse_inside(census.source, output)
             _refuse_to_overwrite(output / MANIFEST)
             if not (output / MANIFEST).exists():
                 _refuse_to_replace([output / name for name in REPORT_FILES])
@@ -65,9 +65,8 @@ def check(
     if as_json:
         click.echo(json.dumps(census.model_dump() | {"contact_sheet": str(sheet)}))
     else:
-        out = Console(markup=False, highlight=False, emoji=False)
-        show_census(dataset, out)
-        out.print(f"Contact sheet, with the full lists beside it: {sheet}", soft_wrap=True)
+        show_census(dataset, results)
+        say(f"Contact sheet, with the full lists beside it: {sheet}", on=results)
 
 
 def _refuse_to_overwrite(manifest: Path) -> None:
@@ -80,10 +79,3 @@ def _refuse_to_overwrite(manifest: Path) -> None:
 def _refuse_to_replace(files: list[Path]) -> None:
     if file := next(filter(Path.exists, files), None):
         raise UserError(f"{file} exists, and is not of an earlier report. Choose another --output.")
-
-
-def _refuse_inside(dataset: Path, output: Path) -> None:
-    if output.resolve().is_relative_to(dataset):
-        raise UserError(
-            f"In {output}, the contact sheet would become part of the dataset. Choose another --output."
-        )

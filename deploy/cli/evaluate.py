@@ -45,12 +45,12 @@ def evaluate(
     MODEL is a run id, an MLflow model URI or a model's folder. On the model's own DATASET its test photos are
     used, and on a new one all the photos.
     """
+    from deploy.evaluation.evaluating import evaluate_models
+    from deploy.evaluation.logbook import Logbook
+    from deploy.evaluation.scorecard import Scorecard, show
     from deploy.models import open_model
     from deploy.prediction.destinations import writing_to
-    from deploy.prediction.evaluation import evaluate_models
-    from deploy.prediction.scorecard import Scorecard, show
-    from deploy.prediction.tracking import Logbook
-    from trainers.run_files import FIRST_ROW
+    from trainers.scoring.run_files import FIRST_ROW
 
     with writing_to({run_file: FIRST_ROW}):
         models = [open_model(each) for each in (model, *others)]

@@ -1,5 +1,7 @@
 """The `cutcurve` command."""
 
+import atexit
+import gc
 import signal
 import sys
 from typing import NoReturn
@@ -44,6 +46,9 @@ def _interrupt(*_: object) -> NoReturn:
 def run(command: click.Command) -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
+    # Torch, Ray and MLflow load a million objects that never die. Searching them for garbage takes seconds.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         sys.exit(command.main(standalone_mode=False))
     except click.ClickException as error:

@@ -1,12 +1,12 @@
 """The files that commands are told to write."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 import click
 
 from trainers.errors import UserError
+from trainers.paths import typed_path
 
 
 @dataclass
@@ -19,7 +19,7 @@ class OutputFile(click.ParamType):
     def convert(self, value: str | Path, param: click.Parameter | None, ctx: click.Context | None) -> Path:
         if (text := str(value)) == "-" and self.allow_dash:
             return Path(text)
-        path = Path(os.path.expanduser(text))  # noqa: PTH111 - Path.expanduser raises on a name like ~old
+        path = typed_path(text)
         try:
             if "://" in text:
                 cause = "it is not on this machine"
@@ -40,3 +40,10 @@ run_file_option = click.option(
     type=OutputFile(),
     help="Write a PlantCLEF run file, with the 100 likeliest classes of each observation.",
 )
+
+
+def refuse_inside(dataset: str, output: Path) -> None:
+    if output.resolve().is_relative_to(dataset):
+        raise UserError(
+            f"In {output}, the figures would become part of the dataset. Choose another --output."
+        )

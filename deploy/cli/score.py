@@ -21,14 +21,13 @@ def score(run_file: Path, truth: Path, settings: DataSettings, as_json: bool) ->
     RUN_FILE has lines of observation;class;probability;rank. TRUTH is a label table (CSV, TSV, xlsx) with
     `observation` and `species`. An observation with no correct answer, or none at all, counts as 0.
     """
-    from trainers.data.census import counted
-    from trainers.printable import printable
+    from trainers.scoring.truth import score_run_file
     from trainers.terminal import say
-    from trainers.truth import score_run_file
+    from trainers.wording import counted
 
     result = score_run_file(run_file, truth, settings)
     for note in result.notes:
-        say(printable(note), "yellow")
+        say(note, "yellow")
     scores = result.scores
     if as_json:
         counts = {

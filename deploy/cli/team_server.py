@@ -3,11 +3,10 @@
 import os
 import socket
 import sys
-from pathlib import Path
 
 import click
 
-from deploy.addresses import without_password
+from deploy.addresses import default_store, without_password
 from trainers.errors import UserError
 
 
@@ -23,7 +22,7 @@ from trainers.errors import UserError
 @click.option(
     "--database",
     envvar="MLFLOW_BACKEND_STORE_URI",
-    default=lambda: f"sqlite:///{Path('mlflow.db').absolute()}",
+    default=default_store,
     help="Where runs are recorded (default: $MLFLOW_BACKEND_STORE_URI, or mlflow.db in this folder).",
 )
 @click.option("--workers", type=click.IntRange(1), default=2, show_default=True, help="Server processes.")

@@ -8,11 +8,10 @@ import time
 import webbrowser
 from contextlib import suppress
 from itertools import count
-from pathlib import Path
 
 import click
 
-from deploy.addresses import tracking_uri, without_password
+from deploy.addresses import sqlite_file, tracking_uri, without_password
 from trainers.errors import UserError
 
 LOOPBACK = "127.0.0.1"
@@ -29,7 +28,7 @@ def ui(port: int | None, browser: bool) -> None:
     if store.startswith(("http://", "https://")):
         _show(without_password(store), {}, browser)
         return
-    if store.startswith("sqlite:///") and not Path(database := store.removeprefix("sqlite:///")).exists():
+    if (database := sqlite_file(store)) and not database.exists():
         raise UserError(
             f"There are no runs in {database}. Go to the folder that you ran in, or set MLFLOW_TRACKING_URI."
         )

@@ -4,20 +4,19 @@ import json
 import os
 from pathlib import Path
 
+from deploy.cli.output_files import refuse_inside
 from deploy.report.page import FIGURES
+from deploy.tracking.links import DIAGNOSIS
 from trainers.errors import UserError
 from trainers.store import DiskStore
 
-PAGE, NUMBERS = "diagnosis.html", "diagnosis.json"
+NUMBERS = "diagnosis.json"
 CONTENTS = ".cutcurve-diagnosis.json"
 
 
 def check_output(folder: Path, dataset: str) -> None:
     """Before any work is done."""
-    if folder.resolve().is_relative_to(dataset):
-        raise UserError(
-            f"In {folder}, the figures would become part of the dataset. Choose another --output."
-        )
+    refuse_inside(dataset, folder)
     nearest = next(
         place for place in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(place)
     )
@@ -47,7 +46,7 @@ def copy_to_output(files: Path, folder: Path) -> None:
 def _in_the_way(folder: Path) -> set[str]:
     """The files that lie where a diagnosis puts its own."""
     figures = {f"{FIGURES}/{name}" for name in DiskStore(str(folder / FIGURES)).names()}
-    return figures | {name for name in (PAGE, NUMBERS, FIGURES) if (folder / name).is_file()}
+    return figures | {name for name in (DIAGNOSIS, NUMBERS, FIGURES) if (folder / name).is_file()}
 
 
 def _written_earlier(folder: Path) -> set[str]:

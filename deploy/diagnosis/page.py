@@ -12,7 +12,7 @@ from selector.diagnosis.examination import Diagnosis
 from selector.diagnosis.findings import Findings, MeanCurve
 from selector.diagnosis.fit import CLIMB_LAYERS, OVERFIT_GAP, UNDERFIT_BELOW
 from selector.figures.maps import FIRST_LAYER, map_strip, ssim_heat_map
-from trainers.data.census import counted
+from trainers.wording import counted
 
 ACCURACIES = ("training", "validation", "green only", "plant blanked")
 FORMATS = dict.fromkeys(ACCURACIES, ".1%") | {"start": ".3f", "climb": ".4f", "elbow": ".0f"}

@@ -10,45 +10,46 @@ from mlflow.utils.mlflow_tags import MLFLOW_RUN_NOTE
 
 from deploy.addresses import without_password
 from deploy.diagnosis.origin import Origin
-from deploy.diagnosis.output import NUMBERS, PAGE, check_output, copy_to_output
+from deploy.diagnosis.output import NUMBERS, check_output, copy_to_output
 from deploy.diagnosis.page import diagnosis_page
 from deploy.diagnosis.settings import DiagnoseSettings
 from deploy.diagnosis.subjects import Case, make_subject
 from deploy.diagnosis.summary import ModelSummary, Summary
 from deploy.models import StoredModel, open_model
-from deploy.places import open_tracking
+from deploy.tracking.links import DIAGNOSIS
+from deploy.tracking.parents import never_left_running, open_parent
 from deploy.tracking.runs import TrackedRun
-from deploy.tracking.server import TRACKING_FAILURES, find_experiment
-from deploy.tracking.tracker import never_left_running, open_parent
+from deploy.tracking.server import connect, failing_as, find_experiment
 from selector.diagnosis.examination import Diagnosis, examine
-from trainers.data.census import counted
 from trainers.data.dataset import prepare_dataset
 from trainers.devices import best_device
-from trainers.errors import RunFailed
+from trainers.s3 import share_endpoint
 from trainers.terminal import say
+from trainers.wording import counted
 
 
 def run_diagnosis(
     references: Sequence[str], source: str, settings: DiagnoseSettings, output: Path | None
 ) -> Summary:
-    models, client = [open_model(reference) for reference in references], open_tracking(for_job=False)
-    try:
-        with tempfile.TemporaryDirectory(prefix="cutcurve-epochs-") as scratch:
-            origins = [Origin.fetch(client, model.run_id, Path(scratch)) for model in models]
-            settings = models[0].reading(source, settings)[1]
-            cases = [
-                Case(name, model, origin, prepare_dataset(source, settings, model.classifier.card.framing))
-                for name, model, origin in zip(_names(models), models, origins, strict=True)
-            ]
-            census = cases[0].dataset.census
-            if output:
-                check_output(output, census.source)
-            experiment = find_experiment(client, settings.experiment or origins[0].experiment, None)
-            run = open_parent(client, experiment.experiment_id, f"diagnose {census.name}")
-            with never_left_running(run):
-                return _carry_out(run, cases, settings, output)
-    except TRACKING_FAILURES as error:
-        raise RunFailed(f"The diagnosis could not be finished: {without_password(str(error))}.") from error
+    share_endpoint()
+    models, client = [open_model(reference) for reference in references], connect()
+    with (
+        failing_as("The diagnosis could not be finished"),
+        tempfile.TemporaryDirectory(prefix="cutcurve-epochs-") as scratch,
+    ):
+        origins = [Origin.fetch(client, model.run_id, Path(scratch)) for model in models]
+        settings = models[0].reading(source, settings)[1]
+        cases = [
+            Case(name, model, origin, prepare_dataset(source, settings, model.classifier.card.framing))
+            for name, model, origin in zip(_names(models), models, origins, strict=True)
+        ]
+        census = cases[0].dataset.census
+        if output:
+            check_output(output, census.source)
+        experiment = find_experiment(client, settings.experiment or origins[0].experiment, None)
+        run = open_parent(client, experiment.experiment_id, f"diagnose {census.name}")
+        with never_left_running(run):
+            return _carry_out(run, cases, settings, output)
 
 
 def _names(models: Sequence[StoredModel]) -> list[str]:
@@ -73,10 +74,10 @@ def _carry_out(
     place = click.format_filename(
         output.absolute() if output else run.client.get_run(run.id).info.artifact_uri
     )
-    page = without_password(f"{place}/{PAGE}")
+    page = without_password(f"{place}/{DIAGNOSIS}")
     summary = Summary(run_id=run.id, page=page, synthetic=census.synthetic, models=models)
     with run.artifacts() as folder:
-        diagnosis_page(census.name, models, diagnoses).save(folder / PAGE)
+        diagnosis_page(census.name, models, diagnoses).save(folder / DIAGNOSIS)
         (folder / NUMBERS).write_text(summary.model_dump_json(indent=2), encoding="utf-8")
         if output:
             copy_to_output(folder, output)

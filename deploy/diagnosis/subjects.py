@@ -10,11 +10,12 @@ from deploy.diagnosis.origin import Origin
 from deploy.models import StoredModel
 from deploy.run_photos import among
 from selector.diagnosis.examination import Subject
-from trainers.data.census import TEST, TRAIN, VALIDATION, counted, some_of
+from trainers.data.census import TEST, TRAIN, VALIDATION
 from trainers.data.labelled import LabelledImages
 from trainers.data.prepared import Dataset, labelled
 from trainers.errors import UserError
 from trainers.models.network import Network
+from trainers.wording import SYNTHETIC, counted, some_of
 
 
 @dataclass(frozen=True)
@@ -108,4 +109,4 @@ def _notes(case: Case, unseen: int) -> Iterator[str]:
     if not case.origin.epochs:
         yield "No other epoch of this model was found in MLflow, so none is compared."
     if census.synthetic:
-        yield "These images are synthetic: the figures say nothing about real plants."
+        yield SYNTHETIC

@@ -3,10 +3,10 @@
 from typing import Self
 
 import click
-from rich.console import Console
 
 from selector.diagnosis.findings import Findings
 from selector.records import Record
+from trainers.terminal import results
 
 
 class ModelSummary(Findings):
@@ -30,9 +30,8 @@ def show(summary: Summary, as_json: bool) -> None:
     if as_json:
         click.echo(summary.model_dump_json(indent=2))
         return
-    console = Console(markup=False, highlight=False, emoji=False)
     for model in summary.models:
-        console.print(f"\n{model.name}" + (f": {model.fit.verdict}" if model.fit else ""), style="bold")
+        results.print(f"\n{model.name}" + (f": {model.fit.verdict}" if model.fit else ""), style="bold")
         for paragraph in (*model.verdict, *model.notes):
-            console.print(paragraph, width=100, end="\n\n")
-    console.print(f"Run   {summary.run_id}\nPage  {summary.page}\nSee it with: cutcurve ui", soft_wrap=True)
+            results.print(paragraph, width=100, end="\n\n")
+    results.print(f"Run   {summary.run_id}\nPage  {summary.page}\nSee it with: cutcurve ui", soft_wrap=True)

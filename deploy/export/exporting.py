@@ -7,12 +7,12 @@ from deploy.export.graph import check_against_torch, describe, to_onnx
 from deploy.export.int8 import Change, to_int8
 from deploy.models import StoredModel
 from selector.records import Record
-from trainers.data.census import counted
 from trainers.data.dataset import Dataset, prepare_dataset
 from trainers.data.settings import DataSettings
 from trainers.errors import UserError
 from trainers.store import replacing
 from trainers.terminal import say
+from trainers.wording import counted
 
 
 class Export(Record):

@@ -11,10 +11,10 @@ import onnx
 import pandas as pd
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 
-from deploy.class_names import class_numbers
 from deploy.export.graph import INPUT, Runner
 from deploy.models import StoredModel
 from selector.records import Record
+from trainers.class_names import class_numbers
 from trainers.data.batches import in_order
 from trainers.data.census import TEST, TRAIN, VALIDATION
 from trainers.data.dataset import Dataset

@@ -13,7 +13,7 @@ from trainers.data.sources.archives import is_archive, unpacked
 from trainers.data.sources.listing import is_clutter, photos_among, walk
 from trainers.data.sources.sheets import is_table
 from trainers.errors import UserError
-from trainers.printable import printable
+from trainers.paths import typed_path
 from trainers.store import open_store
 from trainers.terminal import say
 
@@ -71,12 +71,12 @@ def find_inputs(paths: list[str], limit_gb: float, skip: Callable[[Skipped], obj
 
 
 def _on_disk(shown: str, limit_gb: float, skip: Callable[[Skipped], object]) -> list[Input]:
-    path = Path(os.path.expanduser(shown))  # noqa: PTH111 - Path.expanduser raises on a name like ~old
+    path = typed_path(shown)
     if shown == "demo" and not path.exists():
         from trainers.data.sources.demo import demo_folder
 
         return _below(shown, demo_folder(), skip)
-    os.stat(os.path.expanduser(shown))  # noqa: PTH111, PTH116 - Path takes an empty name for this folder
+    os.stat(shown and path)  # noqa: PTH116 - Path takes an empty name for this folder
     if path.is_dir():
         return _below(shown, path, skip)
     if is_archive(shown):
@@ -101,7 +101,7 @@ def _photos_in(folder: Folder, files: list[str]) -> list[Input]:
             f"{count:,} {kind or 'with no extension'}" for kind, count in sorted(kinds.items())
         )
         cure = "Convert RAW photos to JPEG, and give each archive as a PATH."
-        say(printable(f"Passed over in {folder.shown}: {counts}. {cure}"), "yellow")
+        say(f"Passed over in {folder.shown}: {counts}. {cure}", "yellow")
     return [Input(folder, name) for name in photos]
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from deploy.prediction.answering import CONNECTIONS
 from deploy.prediction.inputs import Input
-from trainers.data.census import counted, some_of
 from trainers.data.parallel import map_in_threads
 from trainers.data.settings import DataSettings
 from trainers.data.sources.clef import fields_of, observation_in
@@ -15,8 +14,9 @@ from trainers.data.sources.columns import read_column
 from trainers.data.sources.listing import PHOTO_NAME
 from trainers.data.sources.tables import Namesakes, open_table
 from trainers.errors import UserError
-from trainers.printable import printable
+from trainers.paths import typed_path
 from trainers.terminal import say
+from trainers.wording import counted, some_of
 
 CHOICES = "Give --observations a table with `file` and `observation` columns, or `xml`, or `folders`."
 
@@ -27,7 +27,7 @@ def find_observations(inputs: Sequence[Input], source: str, settings: DataSettin
         names = _from_folders(inputs)
     elif source == "xml":
         names = map_in_threads(_from_record, inputs, "Reading XML files", CONNECTIONS)
-    elif (table := Path(os.path.expanduser(source))).is_file():  # noqa: PTH111 - Path.expanduser can raise
+    elif (table := typed_path(source)).is_file():
         names = _from_table(inputs, table, settings)
     else:
         raise UserError(f"There is no table {source}. {CHOICES}")
@@ -37,7 +37,7 @@ def find_observations(inputs: Sequence[Input], source: str, settings: DataSettin
         )
     if alone := [photo.path for photo, name in zip(inputs, names, strict=True) if not name]:
         note = f"Predicted alone, as no observation is known: {counted(len(alone), 'photo')} ({some_of(alone, 3)})."
-        say(printable(note))
+        say(note)
     return [name or photo.path for photo, name in zip(inputs, names, strict=True)]
 
 

@@ -12,13 +12,14 @@ import ray
 import ray.data
 from ray.exceptions import RayError
 
-from deploy.prediction.answering import Answer, Source, answer_here, fetch
+from deploy.prediction.answering import answer_here, fetch
 from deploy.prediction.inputs import Input
 from selector.tuning.cluster import ray_session, worker_environment
 from trainers.classifier import Classifier
 from trainers.data.decoding import UnreadableImage
-from trainers.ensemble import Ensemble, Fusion
+from trainers.ensemble import Fusion
 from trainers.errors import RunFailed
+from trainers.predictor import Answer, Predictor, Source
 
 ROUND_BYTES, ROUND_PHOTOS = 2**28, 2**14
 """They bound what this process and the cluster's object store hold at once."""
@@ -89,7 +90,7 @@ def _answer_block(
         UnreadableImage(row["problem"]) if row["problem"] else row["address"] or row["content"]
         for row in block.to_pylist()
     ]
-    answers = list(answer_here(_ensemble(classifiers, fusion), sources, remote=True))
+    answers = list(answer_here(_predictor(classifiers, fusion), sources, remote=True))
     return pa.table(
         {
             "answer": [each.tobytes() if isinstance(each, np.ndarray) else b"" for each in answers],
@@ -99,5 +100,5 @@ def _answer_block(
 
 
 @lru_cache(maxsize=1)
-def _ensemble(classifiers: ray.ObjectRef, fusion: Fusion) -> Ensemble:
-    return Ensemble(ray.get(classifiers), fusion)
+def _predictor(classifiers: ray.ObjectRef, fusion: Fusion) -> Predictor:
+    return Predictor(ray.get(classifiers), fusion)

@@ -14,10 +14,10 @@ from rich.cells import cell_len
 
 from deploy.prediction.predicting import Prediction
 from trainers.classifier import ModelCard
-from trainers.printable import printable
-from trainers.ranking import likeliest
+from trainers.scoring.ranking import likeliest
 from trainers.spreadsheets import write_rows
 from trainers.store import replacing
+from trainers.wording import printable
 
 CSV_HEADER = re.compile(r"(path|observation,photos),label,probability,unsure(,label_\d+,probability_\d+)*$")
 CSV_CHUNK = 500

@@ -1,6 +1,5 @@
 """New photos in, predictions out, as a stream."""
 
-import os
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -8,13 +7,15 @@ from itertools import groupby
 
 import numpy as np
 
-from deploy.prediction.answering import Answer, answer_here
+from deploy.prediction.answering import answer_here
 from deploy.prediction.inputs import Input
 from deploy.prediction.progress import with_progress
+from selector.ray_address import cluster_address
 from trainers.classifier import Classifier
 from trainers.data.census import Skipped
-from trainers.ensemble import Ensemble, Fusion
-from trainers.observations import Average
+from trainers.ensemble import Fusion
+from trainers.predictor import Answer, Predictor
+from trainers.scoring.observations import Average
 from trainers.terminal import say
 
 
@@ -63,13 +64,12 @@ def _averaged(predictions: Iterator[Prediction]) -> Iterator[Prediction]:
 def _answers(
     classifiers: Sequence[Classifier], fusion: Fusion, inputs: Sequence[Input]
 ) -> Generator[Answer, None, None]:
-    # Read here, since importing Ray takes longer than most predictions.
-    address = os.environ.get("RAY_ADDRESS", "")
+    address = cluster_address() or ""
     if "://" in address:
         say("RAY_ADDRESS is not a head's host:port, so Ray Data cannot use it. Predicting on this machine.")
-    elif address not in ("", "local"):
+    elif address:
         from deploy.prediction.on_cluster import answer_on_cluster
 
         return answer_on_cluster(classifiers, fusion, inputs)
     remote = any(photo.folder.is_remote for photo in inputs)
-    return answer_here(Ensemble(classifiers, fusion), (photo.address for photo in inputs), remote)
+    return answer_here(Predictor(classifiers, fusion), (photo.address for photo in inputs), remote)

@@ -12,13 +12,13 @@ from deploy.prediction.destinations import writing_to
 from deploy.prediction.inputs import find_inputs
 from deploy.prediction.predicting import predict_photos
 from trainers.classifier import ModelCard
-from trainers.data.census import Skipped, counted
+from trainers.data.census import Skipped
 from trainers.data.settings import DataSettings
 from trainers.ensemble import Fusion, joint_card
 from trainers.errors import UserError
-from trainers.printable import printable
-from trainers.run_files import FIRST_ROW, writing_run_file
+from trainers.scoring.run_files import FIRST_ROW, writing_run_file
 from trainers.terminal import say
+from trainers.wording import counted
 
 STANDARD_OUTPUT = Path("-")
 
@@ -49,7 +49,7 @@ class Request:
             + f" Skipped {self._skipped:,}, named above." * bool(self._skipped)
             + f" Wrote {' and '.join(files)}." * bool(files)
         )
-        say(printable(summary))
+        say(summary)
 
     def _predict(self) -> tuple[int, int]:
         """How many predictions were written, and how many of them are unsure."""
@@ -101,7 +101,7 @@ class Request:
 
     def _skip(self, file: Skipped) -> None:
         self._skipped += 1
-        say(printable(f"Skipped {file.path}: {file.reason}"), "yellow")
+        say(f"Skipped {file.path}: {file.reason}", "yellow")
 
     @property
     def _csv_file(self) -> Path | None:

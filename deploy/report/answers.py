@@ -8,9 +8,10 @@ from deploy.report.page import Block, Facts, Gallery, Note, Picture, Plot, Secti
 from selector.figures.confusion import MOST_CLASSES, confusion_matrix
 from selector.figures.style import titled
 from selector.records import Review
-from trainers.class_scores import class_scores, confusion_counts
-from trainers.data.census import TEST, counted
+from trainers.data.census import TEST
 from trainers.data.prepared import Dataset
+from trainers.scoring.class_scores import class_scores, confusion_counts
+from trainers.wording import counted
 
 MOST_MISTAKES, MOST_PAIRS = 18, 8
 FEW_PHOTOS = 20
@@ -19,9 +20,6 @@ SCORE_FORMATS = {"number": "d", "precision": ".1%", "recall": ".1%", "f1": ".3f"
 
 def answer_sections(finished: FinishedRun) -> list[Section]:
     champion, dataset = finished.outcome.champion, finished.material.dataset
-    if champion.review is None:
-        absent = "This run was trained by an earlier version, which kept no answer for each test photo."
-        return [Section("Scores by class", [absent + " Use cutcurve evaluate to get them."])]
     stored, classes = finished.store.test_answers(champion), list(dataset.census.classes)
     predicted, probability = stored["predicted"].numpy(), stored["probability"].double().numpy()
     photos = dataset.photos(TEST)
@@ -33,7 +31,7 @@ def answer_sections(finished: FinishedRun) -> list[Section]:
         _scores(class_scores(predicted, truth, classes)),
         _confusion(confusion_counts(predicted, truth, classes), dataset),
         _mistakes(answers, dataset),
-        _calibration(answers, champion.review),
+        _calibration(answers, finished.outcome.review),
     ]
 
 

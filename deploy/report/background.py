@@ -8,7 +8,7 @@ import pandas as pd
 from deploy.report.page import Block, Note, Plot, Table
 from selector.figures.masks import example_masks
 from trainers.background import Reliance, Segmented
-from trainers.data.census import counted
+from trainers.wording import counted
 
 COLUMNS = {"whole": "whole_photo", "green_only": "green_only", "without_plant": "plant_blanked"}
 

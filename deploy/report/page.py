@@ -14,6 +14,7 @@ from PIL import Image
 from selector.figures.chart import Chart
 from trainers.spreadsheets import write_csv
 from trainers.store import replacing
+from trainers.wording import cell_text
 
 FIGURES = "figures"
 MOST_ROWS = 1000
@@ -63,10 +64,7 @@ class Table:
         """Each cell's text and value."""
         formats = self.numeric
         return [
-            {
-                name: ("–" if pd.isna(cell) else format(cell, formats.get(name, "")), cell)
-                for name, cell in row.items()
-            }
+            {name: (cell_text(cell, formats.get(name, "")), cell) for name, cell in row.items()}
             for row in self.rows.head(MOST_ROWS).to_dict("records")
         ]
 

@@ -7,17 +7,15 @@ from deploy.report.background import background_blocks
 from deploy.report.page import Block, Facts, Note, Section, Table
 from selector.review import BACKGROUND_IMAGES
 from trainers.background import Segmented
-from trainers.data.census import counted
 from trainers.data.findings import class_counts
 from trainers.data.material import Material
+from trainers.wording import counted
 
 MOST_FILES = 200
 
 
 def background_section(finished: FinishedRun) -> Section:
-    review, seed = finished.outcome.champion.review, finished.plan.settings.seed
-    if review is None:
-        return Section("Background test", [])
+    review, seed = finished.outcome.review, finished.plan.settings.seed
     tested = finished.material.dataset.splits().validation.sample(BACKGROUND_IMAGES, seed)
     return Section(
         "Background test", background_blocks(review.background, Segmented.of(tested), finished.plan.chance)

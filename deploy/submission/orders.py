@@ -15,6 +15,7 @@ from trainers.data.material import Material
 from trainers.data.sources.dryad import TOKEN_VARIABLE
 from trainers.data.sources.named import NAMED_SETS, find_in_data_root
 from trainers.models.pretrained import stage_weights
+from trainers.paths import typed_path
 from trainers.training_settings import is_weights_file
 
 PASSED_ON = (
@@ -63,7 +64,7 @@ def needs_this_machine(source: str, data_root: str, settings: RunSettings) -> bo
     if any(file and Path(file).exists() for file in files):
         return True
     if named := NAMED_SETS.get(source.lower()):
-        here = str(Path(data_root).expanduser())
+        here = str(typed_path(data_root))
         return not data_root.startswith("s3://") and find_in_data_root(named, here) is not None
     return not source.startswith("s3://")
 

@@ -29,15 +29,14 @@ SIGNATURE = ModelSignature(
 
 def log_champion(run: TrackedRun, finished: FinishedRun) -> str:
     """The model's URI."""
-    champion = finished.outcome.champion
-    if review := champion.review:
-        calibration = {
-            "calibration_error_before": review.calibration_error[0],
-            "calibration_error_after": review.calibration_error[1],
-            "temperature": review.calibration.temperature,
-            "unsure_below": review.calibration.threshold,
-        }
-        run.metrics(calibration, champion.epochs[-1].ended_at)
+    review = finished.outcome.review
+    calibration = {
+        "calibration_error_before": review.calibration_error[0],
+        "calibration_error_after": review.calibration_error[1],
+        "temperature": review.calibration.temperature,
+        "unsure_below": review.calibration.threshold,
+    }
+    run.metrics(calibration, finished.outcome.champion.epochs[-1].ended_at)
     seen, (own, *beside) = finished.material.seen(), (each.manifest for each in finished.material.sets)
     manifest = pd.concat(
         [own, *(each[each["content"].isin(seen["content"])] for each in beside)], ignore_index=True

@@ -15,6 +15,7 @@ from mlflow.artifacts import load_dict
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from deploy.addresses import tracking_uri, without_password
+from deploy.tracking.parents import STATE_TAG
 from deploy.tracking.server import TRACKING_FAILURES, cause_of, connect
 from trainers.errors import UserError
 from trainers.s3 import FAILURES, share_endpoint
@@ -77,7 +78,7 @@ def _model_of_run(client: MlflowClient, run_id: str) -> str:
     run = client.get_run(run_id)
     parent = client.get_parent_run(run_id) or run
     if "model_uri" not in parent.data.tags:
-        if "cutcurve.state" not in parent.data.tags:
+        if STATE_TAG not in parent.data.tags:
             raise UserError(
                 f"Run {run_id} has no model of cutcurve's. Give the id of a run that trained one."
             )

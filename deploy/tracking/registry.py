@@ -13,11 +13,12 @@ from deploy.models import StoredModel, open_model
 from deploy.tracking.runs import TrackedRun
 from deploy.tracking.server import TRACKING_FAILURES, cause_of
 from selector.records import Record
-from trainers.data.census import Census, counted
+from trainers.data.census import Census
 from trainers.data.dataset import Dataset
 from trainers.data.settings import DataSettings
 from trainers.errors import UserError
 from trainers.terminal import say
+from trainers.wording import counted
 
 ALIAS = "champion"
 DECIDED_TAG = "cutcurve.registration"

@@ -2,8 +2,8 @@
 
 import logging
 import os
-from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from unittest.mock import patch
 
 import mlflow
@@ -12,8 +12,8 @@ from mlflow import MlflowClient, MlflowException
 from mlflow.entities import Experiment
 from sqlalchemy.exc import SQLAlchemyError
 
-from deploy.addresses import tracking_uri, without_password
-from trainers.errors import UserError
+from deploy.addresses import sqlite_file, tracking_uri, without_password
+from trainers.errors import RunFailed, UserError
 
 TRACKING_FAILURES = (MlflowException, SQLAlchemyError, OSError)
 IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "5"}
@@ -22,7 +22,7 @@ IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOU
 def connect(create: bool = True) -> MlflowClient:
     """Fails within seconds on a wrong address. Later calls wait out an outage."""
     uri = tracking_uri()
-    if not create and (file := _sqlite_file(uri)) and not file.exists():
+    if not create and (file := sqlite_file(uri)) and not file.exists():
         raise UserError(
             f"There is no MLflow store at {file}. Go to the folder that you ran in, or set MLFLOW_TRACKING_URI."
         )
@@ -42,17 +42,21 @@ def connect(create: bool = True) -> MlflowClient:
     return client
 
 
+@contextmanager
+def failing_as(what: str = "The results could not be logged") -> Iterator[None]:
+    try:
+        yield
+    except TRACKING_FAILURES as error:
+        raise RunFailed(f"{what}: {without_password(str(error))}.") from error
+
+
 def cause_of(error: Exception) -> str:
     return without_password(str(error)).strip().partition("\n")[0][:300].rstrip(".")
 
 
 def _one_at_a_time(uri: str) -> AbstractContextManager[object]:
     """Two runs that both find an SQLite store empty would both create its tables."""
-    return FileLock(f"{file}.lock") if (file := _sqlite_file(uri)) else nullcontext()
-
-
-def _sqlite_file(uri: str) -> Path | None:
-    return Path(uri.removeprefix("sqlite:///").partition("?")[0]) if uri.startswith("sqlite:///") else None
+    return FileLock(f"{file}.lock") if (file := sqlite_file(uri)) else nullcontext()
 
 
 def find_experiment(client: MlflowClient, name: str | None, storage: str | None) -> Experiment:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from selector.decision import chance_of
 from selector.diagnosis.findings import ClassFindings, Findings, MeanCurve
 from selector.diagnosis.fit import judge_fit
 from selector.elbows import elbow_interval
@@ -16,10 +15,11 @@ from trainers.background import Reliance, Segmented
 from trainers.data.batches import Batches, in_order
 from trainers.data.labelled import LabelledImages
 from trainers.data.parallel import progress_bar
-from trainers.devices import CPU
+from trainers.devices import CPU, placed_on
 from trainers.evaluation import Answers, evaluate
 from trainers.models.network import Network
 from trainers.scales import on_framed_images
+from trainers.scoring.noise import chance_of
 from trainers.terminal import say
 
 
@@ -101,7 +101,7 @@ def examine(subject: Subject, class_images: int, seed: int, device: torch.device
 
 
 def _on(device: torch.device, network: Network) -> Network:
-    return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return placed_on(device, network)
 
 
 def _answers(network: Network, images: LabelledImages, device: torch.device) -> Answers:

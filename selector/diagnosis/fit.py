@@ -3,10 +3,11 @@
 The paper reads overfitting from one curve beside another, so a curve alone has nothing to be judged against.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
+
+from trainers.scoring.noise import Z_95, standard_error
 
 Verdict = Literal["underfit", "balanced", "overfit"]
 
@@ -54,7 +55,7 @@ def judge_fit(
 ) -> Fit:
     gap = round(training_accuracy - validation_accuracy, 9)
     between = (training_accuracy + validation_accuracy) / 2
-    noise = 1.96 * math.sqrt(between * (1 - between) / validation_images)
+    noise = Z_95 * standard_error(between, validation_images)
     verdict: Verdict = "balanced"
     if gap >= OVERFIT_GAP and gap > noise:
         verdict = "overfit"

@@ -1,10 +1,10 @@
 """The background test in plain words."""
 
-import math
 from collections.abc import Sequence
 
 from selector.records import epoch_in_words
 from trainers.background import Reliance
+from trainers.scoring.noise import Z_95, standard_error
 
 USABLE_GREEN_SHARES = (0.02, 0.90)
 LARGE_DROP = 0.10
@@ -35,7 +35,7 @@ def _reading(best: Reliance, images: int, chance: float) -> str:
     much = min(LARGE_DROP, (best.whole - chance) / 2)
 
     def beats_guessing(accuracy: float, by: float = much) -> bool:
-        return accuracy - chance > max(by, 1.96 * math.sqrt(chance * (1 - chance) / images))
+        return accuracy - chance > max(by, Z_95 * standard_error(chance, images))
 
     needs_background = round(best.whole - best.green_only - much, 9) >= 0
     if not beats_guessing(best.whole, by=LARGE_DROP):

@@ -2,8 +2,10 @@
 
 import os
 
+from selector.ray_address import cluster_address
+
 # Ray reads these when it is imported. The first keeps a cluster that we start ourselves on loopback.
-if os.environ.get("RAY_ADDRESS", "") in ("", "local"):
+if not cluster_address():
     os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 # Progress is told, and results are logged, by the driver alone.

@@ -11,9 +11,9 @@ import psutil
 import ray
 import yaml
 
+from selector.ray_address import cluster_address
 from selector.settings import SelectSettings
 from selector.slots import Slot
-from selector.tuning.cluster import cluster_address
 from trainers.errors import UserError
 
 CPUS_BESIDE_A_GPU = 2

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 import ray
 from ray.exceptions import AuthenticationError
 
+from selector.ray_address import cluster_address
 from selector.tuning.private import start_private_ray
 from trainers.errors import UserError
 
@@ -33,11 +34,6 @@ S3_VARIABLES = (
 TOKEN_CURE = "Put the cluster's token in ~/.ray/auth_token or in RAY_AUTH_TOKEN."
 CONNECT_SECONDS = 3
 DASHBOARD_PORT = 8265
-
-
-def cluster_address() -> str | None:
-    address = os.environ.get("RAY_ADDRESS", "")
-    return None if address in ("", "local") else address
 
 
 def is_submitted() -> bool:

@@ -18,7 +18,7 @@ import torch
 from click.testing import CliRunner
 from PIL import Image
 
-from deploy import carried_code
+from deploy import carried_code, load_predictor
 from deploy.cli.main import cutcurve
 from deploy.models import open_model
 from deploy.tracking.runs import TrackedRun
@@ -122,16 +122,16 @@ def test_the_manuals_python_runs(store, capsys):
 
 
 def test_probabilities_take_one_photo_or_none_and_name_a_bad_one(store):
-    classifier, content = tiny_classifier(), Path("leaf.jpg").read_bytes()
+    predictor, content = load_predictor(store.uri), Path("leaf.jpg").read_bytes()
     for lone in ("leaf.jpg", Path("leaf.jpg"), content):
-        assert classifier.probabilities(lone).tolist() == classifier.probabilities([content]).tolist()
-    assert classifier.probabilities([]).shape == (0, 3)
+        assert predictor.probabilities(lone).tolist() == predictor.probabilities([content]).tolist()
+    assert predictor.probabilities([]).shape == (0, 3)
     for bad, cause in {"absent.jpg": "absent.jpg is unusable: No such", b"": "Image 2 is unusable"}.items():
         with pytest.raises(UserError, match=cause):
-            classifier.probabilities([content, bad])
+            predictor.probabilities([content, bad])
     for decoded in (image := Image.new("RGB", (8, 8)), [image]):
         with pytest.raises(TypeError, match="bytes, not Image"):
-            classifier.probabilities(decoded)
+            predictor.probabilities(decoded)
 
 
 def test_the_manuals_int8_export_finds_the_runs_own_split(store):

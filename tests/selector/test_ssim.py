@@ -1,3 +1,7 @@
+import shutil
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -6,6 +10,7 @@ from hypothesis import strategies as st
 
 from benchmarks.stock import stock_curve, stock_ssim
 from selector import cut_curve, difference_curve, ssim, ssim_matrix
+from tests.commands import PROJECT
 
 quick = settings(max_examples=25, deadline=None, derandomize=True)
 
@@ -62,3 +67,15 @@ def test_the_curve_is_the_mean_across_each_cut():
     curves = cut_curve(matrices)
     np.testing.assert_allclose(curves, [stock_curve(matrix.numpy()) for matrix in matrices])
     np.testing.assert_allclose(difference_curve(curves), np.diff(curves))
+
+
+def test_a_copy_of_the_code_elsewhere_compiles_nothing(tmp_path):
+    ssim_matrix(torch.zeros(1, 2, 3, 8, 8, dtype=torch.uint8))
+    shutil.copytree(PROJECT / "selector", tmp_path / "selector", ignore=shutil.ignore_patterns("__pycache__"))
+    script = """
+import numpy, selector.ssim as ssim
+ssim.ssim_matrix(numpy.zeros((1, 3, 3, 20, 9), numpy.uint8))
+print(ssim.__file__, len(ssim._band_totals.stats.cache_hits), len(ssim._band_totals.stats.cache_misses))
+"""
+    told = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert told.split() == [str(tmp_path / "selector" / "ssim.py"), "1", "0"]

@@ -21,8 +21,8 @@ REVIEW = Review(
 )
 
 
-def words(depths, elbow=27, review=REVIEW):
-    candidates = [trained(probed(depth, elbow), 0.7).changed(review=review) for depth in depths]
+def words(depths, elbow=27):
+    candidates = [trained(probed(depth, elbow), 0.7).changed(review=REVIEW) for depth in depths]
     rule = Rule(chance=0.1)
     return " ".join(verdict(Outcome(candidates, [], rule, decide(candidates, rule)), 100))
 
@@ -38,12 +38,6 @@ def test_the_champions_review_is_told(depths):
         "leans on the background",
     ):
         assert part in told
-
-
-def test_a_run_stored_without_a_review_still_has_a_verdict():
-    told = words([5, 7], review=None)
-    assert told.startswith("Use depth 5")
-    assert not re.search("overfit|calibration|green", told)
 
 
 @pytest.mark.parametrize(

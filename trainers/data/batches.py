@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
@@ -10,6 +9,7 @@ from torch import Tensor
 
 from trainers.data.labelled import LabelledImages
 from trainers.devices import pinned_for, send
+from trainers.lookahead import map_ahead
 
 CARD_SHARE = 0.25
 """The most of a GPU's free memory that one split may take. The rest is for the network."""
@@ -39,16 +39,11 @@ class Batches:
         return zip((resident[batch] for batch in positions), labels, strict=True)
 
     def _stream(self, batches: Sequence[np.ndarray]) -> Iterator[Tensor]:
-        def load(positions: np.ndarray) -> Tensor:
-            return pinned_for(self.device, torch.from_numpy(self.images.read(positions)))
+        def load(some: Sequence[np.ndarray]) -> Tensor:
+            return pinned_for(self.device, torch.from_numpy(self.images.read(some[0])))
 
-        with ThreadPoolExecutor(1) as reader:
-            ahead = reader.submit(load, batches[0])
-            for following in (*batches[1:], None):
-                pixels_nhwc = ahead.result()
-                if following is not None:
-                    ahead = reader.submit(load, following)
-                yield pixels_nhwc.to(self.device, non_blocking=True)
+        for pixels_nhwc in map_ahead(load, batches, threads=1, batch=1):
+            yield pixels_nhwc.to(self.device, non_blocking=True)
 
 
 def spare_bytes(device: torch.device) -> float:

@@ -15,6 +15,7 @@ from platformdirs import user_cache_path
 from rich.filesize import decimal
 
 from trainers.errors import UserError
+from trainers.paths import typed_path
 from trainers.terminal import say
 
 Kind = Literal["sources", "fingerprints", "pixels", "datasets", "reports", "splits"]
@@ -26,7 +27,7 @@ LAYOUT = "v1"
 
 
 def cache_root() -> Path:
-    return Path(os.environ.get("CUTCURVE_CACHE") or user_cache_path("cutcurve")).expanduser().absolute()
+    return typed_path(os.environ.get("CUTCURVE_CACHE") or user_cache_path("cutcurve")).absolute()
 
 
 def key_of(*parts: object) -> str:

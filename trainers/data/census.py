@@ -1,7 +1,5 @@
 """What a prepared dataset holds, and what the user should know about it."""
 
-from collections.abc import Iterable
-
 from pydantic import BaseModel, ConfigDict
 
 from trainers.data.framing import Framing, Resize
@@ -36,13 +34,3 @@ class Census(BaseModel):
     @property
     def framing(self) -> Framing:
         return Framing(self.image_size, self.resize)
-
-
-def some_of(names: Iterable[str], shown: int = 5) -> str:
-    names = list(names)
-    more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
-    return ", ".join(names[:shown]) + more
-
-
-def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"

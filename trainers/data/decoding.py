@@ -27,10 +27,10 @@ class UnreadableImage(UserError):
     """The message is the reason alone; the caller knows which file it gave."""
 
 
-def decode_image(source: Path | bytes, size: int, resize: Resize = "squash") -> np.ndarray:
+def decode_image(source: str | Path | bytes, size: int, resize: Resize = "squash") -> np.ndarray:
     """The photo upright, in RGB and as a square: size×size×3 uint8."""
     try:
-        with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
+        with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
             start = file.read(64)
             with Image.open(file, formats=FORMATS) as image:
                 if image.width * image.height > MAX_PIXELS:

@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 import numpy as np
 import pandas as pd
 
-from trainers.data.census import SPLITS, TEST, TRAIN, VALIDATION, Skipped, counted, some_of
+from trainers.data.census import SPLITS, TEST, TRAIN, VALIDATION, Skipped
 from trainers.errors import UserError
+from trainers.wording import counted, some_of
 
 HEAVY_IMBALANCE = 10
 SHARE_TOLERANCE = 0.04

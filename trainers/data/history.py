@@ -8,12 +8,13 @@ from pathlib import Path
 import pandas as pd
 
 from trainers.data.cache import Entry, key_of
-from trainers.data.census import SPLITS, counted
+from trainers.data.census import SPLITS
 from trainers.data.settings import DataSettings
 from trainers.data.sources.sheets import read_sheet
 from trainers.data.splitting import assign_splits
 from trainers.errors import UserError
 from trainers.store import replacing
+from trainers.wording import counted
 
 COLUMNS = ["path", "content", "split"]
 

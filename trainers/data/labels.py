@@ -5,8 +5,8 @@ from collections import defaultdict
 
 import pandas as pd
 
-from trainers.data.census import some_of
 from trainers.errors import UserError
+from trainers.wording import some_of
 
 
 def tidy_label(label: str) -> str:
@@ -29,3 +29,8 @@ def unify_labels(labels: pd.Series, label_case: str) -> pd.Series:
             "are one class, or --label-case keep if they are not."
         )
     return labels.map({label: forms[0] for forms in spellings.values() for label in forms})
+
+
+def organ_keys(organs: pd.Series) -> pd.Series:
+    """`LeafScan`, `leaf scan` and `leaf_scan` are one organ."""
+    return organs.str.casefold().str.replace(r"[\s_-]", "", regex=True)

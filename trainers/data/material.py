@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 
 from trainers.data.cache import key_of
-from trainers.data.census import TEST, TRAIN, VALIDATION, counted, some_of
+from trainers.data.census import TEST, TRAIN, VALIDATION
 from trainers.data.dataset import Dataset
 from trainers.data.labelled import JoinedPixels, LabelledImages, Pixels, Splits
+from trainers.data.labels import organ_keys
 from trainers.data.prepared import labelled
 from trainers.data.side_sets import NOISY, ORGANS, prepare_side_sets, shows_held_out
 from trainers.errors import UserError
 from trainers.training_settings import TrainingSettings
+from trainers.wording import counted, some_of
 
 ORGANS_HELD_OUT = 10
 """One in so many photos of a set of organs serves to tell when the organ stage has stalled."""
@@ -120,9 +122,7 @@ class Material:
                 others = others.assign(organ=others["label"])
             held_out = np.arange(1, len(others) + 1) % ORGANS_HELD_OUT == 0
             photos = pd.concat([photos, others[held_out == (split == VALIDATION)]])
-        # `LeafScan`, `leaf scan` and `leaf_scan` are one organ.
-        organs = photos["organ"].str.casefold().str.replace(r"[\s_-]", "", regex=True)
-        return photos.assign(organ=organs, weight=1.0).query("organ != ''")
+        return photos.assign(organ=organ_keys(photos["organ"]), weight=1.0).query("organ != ''")
 
     def _by_organ(self) -> Splits:
         train, validation = self._organ_photos(TRAIN), self._organ_photos(VALIDATION)

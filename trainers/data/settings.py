@@ -2,12 +2,12 @@
 
 import re
 from contextlib import suppress
-from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, field_validator
 
 from trainers.data.framing import Framing
+from trainers.paths import typed_path
 from trainers.settings import CommaSeparated, Settings
 
 
@@ -87,7 +87,7 @@ class DataSettings(Settings):
 def anchored(address: str | None) -> str | None:
     """Recorded settings must mean the same when a run is resumed from another folder."""
     if address and address != "none":
-        with suppress(OSError, RuntimeError):  # What is wrong with the path is told when it is opened.
-            if (path := Path(address).expanduser()).exists():
+        with suppress(OSError):  # What is wrong with the path is told when it is opened.
+            if (path := typed_path(address)).exists():
                 return str(path.absolute())
     return address

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from trainers.data.census import Skipped, some_of
+from trainers.data.census import Skipped
 from trainers.data.findings import require_mostly_usable
 from trainers.data.fingerprints import fingerprint_files
 from trainers.data.labels import unify_labels
 from trainers.data.settings import DataSettings
 from trainers.data.sources.listing import Listing, Photo
+from trainers.wording import some_of
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from trainers.data.census import Census
 from trainers.data.pixels import PIXELS
 from trainers.data.prepared import CENSUS, FOLDER_NAME, MANIFEST, Dataset, open_dataset
 from trainers.errors import UserError
+from trainers.paths import typed_path
 from trainers.store import Store, open_store
 from trainers.terminal import say
 
@@ -33,7 +34,7 @@ def stage_dataset(dataset: Dataset, store: Store) -> str:
 def fetch_dataset(address: str) -> Dataset:
     """A prepared folder as it is, or this machine's one copy of a staged dataset."""
     if not address.startswith("s3://"):
-        return open_dataset(Path(address).expanduser().absolute())
+        return open_dataset(typed_path(address).absolute())
     dataset = open_dataset(Entry("datasets", Path(address).name, address).built(partial(_download, address)))
     # The submitter's path means nothing here. The address is what can be prepared again.
     return replace(dataset, census=dataset.census.model_copy(update={"source": address}))

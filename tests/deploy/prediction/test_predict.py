@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from tests.commands import COLOURS, PROJECT
-from tests.models import model_folder, tiny_classifier
+from tests.models import model_folder, plain_probabilities, tiny_classifier
 from tests.trainers.data.photos import photo, write, zipped
 from trainers.errors import UserError
 from trainers.store import open_store
@@ -25,14 +25,14 @@ def shares(entry):
 
 def test_each_photo_gets_the_plain_models_answer(run, model, plain, photos):
     answers = run("predict", model, photos, "--json")
-    expected = plain.probabilities([entry["path"] for entry in answers])
+    expected = plain_probabilities(plain, [entry["path"] for entry in answers])
     assert len(answers) == 90
     assert np.array([*map(shares, answers)]) == pytest.approx(expected, abs=1e-5)
     assert [entry["label"] for entry in answers] == [list(COLOURS)[at] for at in expected.argmax(1)]
 
 
 def test_unsure_follows_the_models_threshold(run, plain, photos, tmp_path):
-    confidence = np.sort(plain.probabilities(sorted(photos.glob("007/*"))).max(1))
+    confidence = np.sort(plain_probabilities(plain, sorted(photos.glob("007/*"))).max(1))
     model = model_folder(tmp_path / "model", tiny_classifier(unsure_below=float(confidence[9:11].mean())))
     assert run("predict", model, photos / "007").count("unsure") == 10
     assert "30 photos, 10 unsure" in run.stderr
@@ -142,7 +142,7 @@ def test_an_observation_is_the_mean_of_its_photos(run, model, plain, tmp_path, s
     )
     one, two = run("predict", model, "set", "--observations", source, "--json", "--run-file", "run.txt")
     assert (one["observation"], one["paths"]) == ("one", ["set/one/a.png", "set/one/b.png"])
-    assert shares(one) == pytest.approx(plain.probabilities(one["paths"]).mean(0), abs=1e-5)
+    assert shares(one) == pytest.approx(plain_probabilities(plain, one["paths"]).mean(0), abs=1e-5)
     rows = [line.split(";") for line in (tmp_path / "run.txt").read_text().splitlines()]
     assert [(row[0], row[1], int(row[3])) for row in rows] == [
         (entry["observation"], choice["label"], rank)
@@ -163,7 +163,9 @@ def test_an_ensemble_of_two_families(run, model, plain, tmp_path):
     other = tiny_classifier("hgo", dict(reversed(COLOURS.items())))
     write(tmp_path, FILES), model_folder(tmp_path / "hgo", other)
     (entry,) = run("predict", model, "two", "--with", "hgo", "--fusion", "max", "--json")
-    highest = np.maximum(plain.probabilities(["two/c.png"])[0], other.probabilities(["two/c.png"])[0, ::-1])
+    highest = np.maximum(
+        plain_probabilities(plain, ["two/c.png"])[0], plain_probabilities(other, ["two/c.png"])[0, ::-1]
+    )
     assert shares(entry) == pytest.approx(highest / highest.sum(), abs=1e-5)
 
 

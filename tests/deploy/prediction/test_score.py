@@ -4,7 +4,7 @@ from openpyxl import Workbook
 
 from tests.trainers.data.photos import write
 from trainers.errors import UserError
-from trainers.run_files import writing_run_file
+from trainers.scoring.run_files import writing_run_file
 
 TRUTH = "observation,species\n1,oat\n1,oat\n2,rye\n3,oat\n4,rye\n"
 RUN = "1;oat;0.9;1\n1;rye;0.1;2\n2;rye;0.2;3\n2;oat;0.5;1\n2;fig;0.3;2\n3;rye;1;1\n9;oat;1;1\n"

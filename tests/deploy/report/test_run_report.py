@@ -88,17 +88,6 @@ def test_one_depth_in_stages_without_a_mistake(tmp_path, awkward_photos):
     assert "test accuracy" not in found["Candidates"].text_content()
 
 
-def test_a_run_stored_without_a_review_keeps_the_rest(tmp_path, awkward_photos):
-    finished = made_up_run(tmp_path, awkward_photos)
-    old = [each.changed(review=None) for each in finished.outcome.candidates]
-    for answers in tmp_path.glob("*/test.safetensors"):
-        answers.unlink()
-    found = page_of(replace(finished, outcome=replace(finished.outcome, candidates=old)))
-    assert "earlier version" in found["Scores by class"].text_content()
-    assert {"Cut curves", "The data"} <= set(found)
-    assert not {"Calibration", "Background test"} & set(found)
-
-
 def test_a_searched_champion_stands_among_the_recipes(tmp_path, awkward_photos):
     finished = made_up_run(tmp_path, awkward_photos)
     plain = finished.outcome.champion

@@ -4,7 +4,8 @@ from mlflow import MlflowException
 
 from deploy.plan import Plan
 from deploy.settings import RunSettings
-from deploy.tracking.tracker import Tracker, open_parent
+from deploy.tracking.parents import open_parent
+from deploy.tracking.tracker import Tracker
 from selector.job import Job
 from selector.ledger import Ledger
 from selector.run_store import RunStore

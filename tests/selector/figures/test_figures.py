@@ -11,7 +11,7 @@ from selector.settings import SelectSettings
 from selector.verdict import verdict
 from tests.benches import make_bench, play
 from trainers.background import Segmented
-from trainers.class_scores import confusion_counts
+from trainers.scoring.class_scores import confusion_counts
 
 
 @pytest.mark.filterwarnings("error")

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from lxml import etree
 
-from trainers.data.census import TEST, counted
+from trainers.data.census import TEST
 from trainers.data.sources.listing import PHOTO_NAME, Listing, Photo, split_in_path
+from trainers.wording import counted
 
 BARE_AMPERSAND = re.compile(rb"&(?!(amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)")
 PARSER = etree.XMLParser(resolve_entities=False)

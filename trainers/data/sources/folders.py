@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Container
 from pathlib import Path
 
-from trainers.data.census import TRAIN, counted, some_of
+from trainers.data.census import TRAIN
 from trainers.data.labels import tidy_label
 from trainers.data.sources.listing import SPLIT_NAMES, Listing, Photo, split_named, splits_among, words_in
 from trainers.errors import UserError
+from trainers.wording import counted, some_of
 
 # For each photo's path, the folders above it that are not yet accounted for.
 Folders = dict[str, list[str]]

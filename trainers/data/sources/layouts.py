@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
-from trainers.data.census import some_of
 from trainers.data.settings import DataSettings
 from trainers.data.sources.archives import is_archive
 from trainers.data.sources.clef import group_by_observation, is_clef, pair_with_records, read_clef
@@ -16,6 +15,7 @@ from trainers.data.sources.table_choice import apply_tables, note_unlisted
 from trainers.data.sources.tables import PhotoFinder, open_table, read_tables
 from trainers.data.sources.weedling import extends_weedling, group_by_day, is_weedling, read_weedling
 from trainers.errors import UserError
+from trainers.wording import some_of
 
 
 def list_photos(path: Path, settings: DataSettings, known: Collection[str] = ()) -> Listing:

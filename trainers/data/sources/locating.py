@@ -13,6 +13,7 @@ from trainers.data.sources.mirroring import mirrored
 from trainers.data.sources.named import NAMED_SETS, NamedSet, downloaded, find_in_data_root
 from trainers.data.sources.sheets import is_table
 from trainers.errors import UserError
+from trainers.paths import typed_path
 
 NAMES = ("demo", *NAMED_SETS)
 KINDS = (
@@ -88,6 +89,6 @@ def _sole_archive(folder: Path) -> Path | None:
 def _absolute(address: str) -> str:
     if address.startswith("s3://"):
         return address.rstrip("/")
-    path = Path(os.path.expanduser(address))  # noqa: PTH111 - Path.expanduser raises on a name like ~old
+    path = typed_path(address)
     # A file may be a link to a blob of another name, far from its photos.
     return str(path.parent.resolve() / path.name if path.is_file() else path.resolve())

@@ -6,7 +6,6 @@ from pathlib import Path
 from rich.filesize import decimal
 
 from trainers.data.cache import Entry, key_of, require_space
-from trainers.data.census import counted
 from trainers.data.parallel import map_in_threads
 from trainers.data.sources.archives import is_archive
 from trainers.data.sources.listing import is_clutter, photos_among, walk
@@ -16,6 +15,7 @@ from trainers.errors import UserError
 from trainers.s3 import S3Object, S3Store, check_access
 from trainers.store import replacing
 from trainers.terminal import say
+from trainers.wording import counted
 
 CONNECTIONS = 16
 VERSIONS = ".versions.json"

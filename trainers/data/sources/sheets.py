@@ -10,9 +10,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from trainers.data.census import some_of
 from trainers.data.sources.listing import is_photo
 from trainers.errors import UserError
+from trainers.wording import some_of
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
 DELIMITERS = ",;\t|"

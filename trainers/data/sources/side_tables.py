@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from trainers.data.census import some_of
 from trainers.data.settings import DataSettings
 from trainers.data.sources.columns import read_column
 from trainers.data.sources.listing import Listing, Photo, splits_among
 from trainers.data.sources.sheets import Sheet
 from trainers.data.sources.tables import PhotoFinder, read_tables
 from trainers.errors import UserError
+from trainers.wording import some_of
 
 DETAILS = ("group", "observation", "split")
 STAND_IN = "stand-in label"

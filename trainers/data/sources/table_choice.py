@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from trainers.data.census import counted, some_of
 from trainers.data.settings import DataSettings
 from trainers.data.sources.columns import MissingColumn, known_headings, named_columns, read_column
 from trainers.data.sources.listing import PHOTO_SUFFIX, Listing, is_photo, splits_among
@@ -12,6 +11,7 @@ from trainers.data.sources.sheets import Sheet, heading, is_table, is_workbook
 from trainers.data.sources.side_tables import add_details, photos_named
 from trainers.data.sources.tables import PhotoFinder, open_table, read_tables
 from trainers.errors import UserError
+from trainers.wording import counted, some_of
 
 CHOOSE = "name the right table with --label-table, or use --label-table none for class folders."
 

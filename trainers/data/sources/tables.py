@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from trainers.data.census import TEST, counted, some_of
+from trainers.data.census import TEST
 from trainers.data.settings import DataSettings
 from trainers.data.sources.columns import HEADINGS, known_headings, read_column
 from trainers.data.sources.listing import (
@@ -24,6 +24,7 @@ from trainers.data.sources.listing import (
 )
 from trainers.data.sources.sheets import Sheet, heading, read_sheet
 from trainers.errors import UserError
+from trainers.wording import counted, some_of
 
 TRUSTED = {
     **dict.fromkeys(("", "1", "true", "yes", "y", "trusted"), True),

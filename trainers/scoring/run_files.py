@@ -15,7 +15,7 @@ import numpy as np
 from trainers.data.labels import tidy_label
 from trainers.data.sources.sheets import FORMULA, clean_cell, heading
 from trainers.errors import UserError
-from trainers.ranking import UNRANKED, likeliest
+from trainers.scoring.ranking import UNRANKED, likeliest
 from trainers.store import replacing
 
 MOST_ANSWERS = 100

@@ -8,8 +8,8 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from trainers.observations import Average
-from trainers.ranking import Ranked, RankScores, likeliest, rank_of
+from trainers.scoring.observations import Average
+from trainers.scoring.ranking import Ranked, RankScores, likeliest, rank_of
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 
-def class_scores(predicted: np.ndarray, truth: np.ndarray, classes: Sequence[str]) -> pd.DataFrame:
+def class_scores(predicted: np.ndarray, truth: np.ndarray, classes: Sequence[object]) -> pd.DataFrame:
     """A row for each class, in order: class, precision, recall, f1, support.
 
     Precision is NaN for a class that is never predicted; recall and F1 for one that has no images.

@@ -1,11 +1,17 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
 
+from tests.commands import paint_photos
+from tests.models import plain_probabilities
 from trainers.classifier import Classifier, ModelCard
-from trainers.ensemble import Ensemble, fuse
+from trainers.ensemble import fuse
+from trainers.errors import UserError
 from trainers.lookahead import map_ahead
 from trainers.models.families import FAMILIES, build_network
+from trainers.predictor import Predictor
 
 
 def classifier(family, classes, depth=1, answer=None):
@@ -33,11 +39,11 @@ def noise(framings, count):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_fast_path_answers_as_the_plain_network_does(family):
     plain = classifier(family, list("abcd"), depth=5)
-    ensemble = Ensemble([plain])
+    predictor = Predictor([plain])
     for count in (3, 1):
-        pixels = noise(ensemble.framings, count)
+        pixels = noise(predictor.framings, count)
         expected = plain.probabilities_of_pixels(pixels[plain.card.framing])
-        assert np.log(ensemble(pixels)) == pytest.approx(np.log(expected), abs=2e-5)
+        assert np.log(predictor(pixels)) == pytest.approx(np.log(expected), abs=2e-5)
 
 
 def test_the_two_fusions_can_disagree():
@@ -52,11 +58,24 @@ def test_the_two_fusions_can_disagree():
 def test_models_of_other_families_framings_and_classes_are_joined_by_name(fusion, expected):
     members = [
         classifier("resnet18", ["oat", "rye"], answer=[0.8, 0.2]),
-        classifier("hgo", ["rye", "wheat", "oat"], answer=[0.6, 0.3, 0.1]),
+        classifier("hgo", ["Rye", "wheat", "oat"], answer=[0.6, 0.3, 0.1]),
     ]
-    ensemble = Ensemble(members, fusion)
-    assert (ensemble.classes, len(ensemble.framings)) == (["oat", "rye", "wheat"], 2)
-    assert ensemble(noise(ensemble.framings, 1))[0] == pytest.approx(expected, abs=1e-6)
+    predictor = Predictor(members, fusion)
+    assert (predictor.card.classes, len(predictor.framings)) == (["oat", "rye", "wheat"], 2)
+    assert predictor(noise(predictor.framings, 1))[0] == pytest.approx(expected, abs=1e-6)
+
+
+def test_calls_from_several_threads_answer_rightly_and_leave_torchs_threads_as_they_were(tmp_path):
+    plain, threads = classifier("resnet18", list("abc")), torch.get_num_threads()
+    files = sorted(paint_photos(tmp_path, per_class=3).glob("*/*"))
+    predictor, requests = Predictor([plain]), [files[:count] for count in (1, 2, 9, 3) * 4]
+    with ThreadPoolExecutor(4) as pool:
+        for asked, answer in zip(requests, pool.map(predictor.probabilities, requests), strict=True):
+            assert answer == pytest.approx(plain_probabilities(plain, asked), abs=1e-5)
+    with pytest.raises(UserError, match="Image 2 is unusable"):
+        predictor.probabilities([files[0], b"", *files * 20])
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(torch.get_num_threads).result() == torch.get_num_threads() == threads
 
 
 def test_a_stream_is_read_only_a_little_ahead():

@@ -2,29 +2,23 @@
 
 import time
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 
-import click
 import pandas as pd
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
 
+from deploy.challenge.standings import Entry, Standings, score_rows
+from deploy.evaluation.evaluating import evaluate_models
 from deploy.models import StoredModel, open_model
 from deploy.places import Places, find_places
 from deploy.plan import PLAN, Plan
-from deploy.prediction.evaluation import evaluate_models
 from deploy.runs import resume_run, start_run
 from deploy.settings import RunSettings
 from deploy.stopwatch import Stopwatch
-from deploy.tracking.tracker import STATE_TAG, never_left_running, open_parent
-from selector.records import Record
+from deploy.tracking.parents import STATE_TAG, never_left_running, open_parent
 from selector.run_store import RunStore
 from trainers.data.dataset import Dataset, prepare_dataset
 from trainers.data.material import Material
 from trainers.ensemble import Fusion
-from trainers.ranking import Ranked
 from trainers.spreadsheets import write_csv
 from trainers.store import open_store
 from trainers.terminal import say
@@ -40,21 +34,6 @@ RUNS: dict[str, tuple[tuple[str, ...], Fusion]] = {
 }
 
 
-class Entry(Record):
-    run: int
-    title: str
-    model_uris: list[str]
-    by_image: Ranked
-    by_observation: Ranked
-
-
-class Standings(Record):
-    """On the test split of the trusted set."""
-
-    run_id: str
-    runs: list[Entry]
-
-
 def hold_challenge(source: str, settings: RunSettings) -> Standings:
     dataset, trainings = prepare_dataset(source, settings), _trainings(settings)
     for each in trainings.values():
@@ -62,7 +41,7 @@ def hold_challenge(source: str, settings: RunSettings) -> Standings:
     places = find_places(settings, for_job=False)
     models = {}
     for title, each in trainings.items():
-        say(f"\n{title}", "bold")
+        say(title, "bold")
         models[title] = open_model(_trained(dataset, each, places))
 
     parent = open_parent(places.client, places.experiment.experiment_id, f"challenge {dataset.census.name}")
@@ -72,39 +51,11 @@ def hold_challenge(source: str, settings: RunSettings) -> Standings:
         entries = [
             _enter(number, title, models, source, settings, folder) for number, title in enumerate(RUNS, 1)
         ]
-        write_csv(pd.DataFrame(row for entry in entries for row in _rows(entry)), folder / "scores.csv")
+        write_csv(pd.DataFrame(row for entry in entries for row in score_rows(entry)), folder / "scores.csv")
         for entry in entries:
             scores = {"top1": entry.by_observation.overall.top1, "mrr": entry.by_observation.overall.mrr}
             parent.metrics({f"run{entry.run}_{name}": value for name, value in scores.items()}, time.time())
     return Standings(run_id=parent.id, runs=entries)
-
-
-def show_standings(standings: Standings, as_json: bool) -> None:
-    if as_json:
-        click.echo(standings.model_dump_json(indent=2))
-        return
-    headings = (
-        f"{level}\n{score}" for level in ("photo", "observation") for score in ("top-1", "top-5", "MRR")
-    )
-    table = Table(
-        "run",
-        "",
-        *(Column(each, justify="right") for each in headings),
-        box=box.SIMPLE_HEAD,
-        collapse_padding=True,
-    )
-    for entry in standings.runs:
-        levels = (entry.by_image.overall, entry.by_observation.overall)
-        cells = (
-            cell for each in levels for cell in (f"{each.top1:.1%}", f"{each.top5:.1%}", f"{each.mrr:.3f}")
-        )
-        table.add_row(str(entry.run), entry.title, *cells)
-    first, console = standings.runs[0], Console(markup=False, highlight=False)
-    console.print(table)
-    console.print(
-        f"On {first.by_image.overall.count:,} trusted test photos, of {first.by_observation.overall.count:,} "
-        f"observations. The run files and the scores by organ are in run {standings.run_id}."
-    )
 
 
 def _trainings(settings: RunSettings) -> dict[str, RunSettings]:
@@ -147,11 +98,3 @@ def _enter(
         by_image=scores.by_image,
         by_observation=scores.by_observation,
     )
-
-
-def _rows(entry: Entry) -> list[dict[str, object]]:
-    return [
-        {"run": entry.run, "title": entry.title, "by": level, "organ": organ, **asdict(scores)}
-        for level, ranked in (("image", entry.by_image), ("observation", entry.by_observation))
-        for organ, scores in (("", ranked.overall), *ranked.by_organ.items())
-    ]

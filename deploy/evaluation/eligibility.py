@@ -8,12 +8,13 @@ from typing import Literal
 
 import pandas as pd
 
-from deploy.class_names import class_numbers
 from deploy.models import StoredModel
 from deploy.run_photos import among, hashed_stems
-from trainers.data.census import TEST, VALIDATION, counted, some_of
+from trainers.class_names import class_numbers
+from trainers.data.census import TEST, VALIDATION
 from trainers.data.exam import Exam
 from trainers.errors import UserError
+from trainers.wording import counted, some_of
 
 Part = Literal["auto", "all", "test", "validation"]
 TRAINED_ON, VALIDATED_ON, SAME_PLANT = "trained_on", "validated_on", "same_plant"

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from trainers.data.census import counted, some_of
 from trainers.data.settings import DataSettings
 from trainers.data.sources.columns import HEADINGS, read_column
 from trainers.data.sources.sheets import Sheet, heading
 from trainers.data.sources.tables import open_table
 from trainers.errors import UserError
-from trainers.ranking import UNRANKED, RankScores
-from trainers.run_files import as_name, read_run_file
+from trainers.scoring.ranking import UNRANKED, RankScores
+from trainers.scoring.run_files import as_name, read_run_file
+from trainers.wording import counted, some_of
 
 
 @dataclass(frozen=True)

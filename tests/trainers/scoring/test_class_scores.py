@@ -1,7 +1,7 @@
 import numpy as np
 from sklearn import metrics
 
-from trainers.class_scores import class_scores, confusion_counts
+from trainers.scoring.class_scores import class_scores, confusion_counts
 
 CLASSES = [f"c{number}" for number in range(40)]
 RANDOM = np.random.default_rng(0)

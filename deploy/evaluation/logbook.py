@@ -14,17 +14,15 @@ import pandas as pd
 from mlflow import MlflowClient, MlflowException
 from mlflow.utils.mlflow_tags import MLFLOW_RUN_NOTE
 
-from deploy.addresses import without_password
+from deploy.evaluation.scorecard import FORMATS, Scorecard
 from deploy.models import StoredModel
-from deploy.prediction.scorecard import FORMATS, Scorecard
 from deploy.report.page import Note, Page, Plot, Section, Table
+from deploy.tracking.parents import never_left_running, open_parent
 from deploy.tracking.runs import TrackedRun
-from deploy.tracking.server import TRACKING_FAILURES, connect, find_experiment
-from deploy.tracking.tracker import never_left_running, open_parent
+from deploy.tracking.server import connect, failing_as, find_experiment
 from selector.figures.confusion import confusion_matrix
 from trainers.data.prepared import hash_rows
 from trainers.data.settings import DataSettings
-from trainers.errors import RunFailed
 from trainers.s3 import share_endpoint
 from trainers.spreadsheets import write_csv
 
@@ -61,7 +59,7 @@ class Logbook:
             "photos_digest": hash_rows(scored),
         }
         parameters |= {"model_uri": ",".join(model.uri for model in self.models)}
-        try:
+        with failing_as():
             run = open_parent(self.client, self.experiment, f"evaluate {evaluation.dataset}")
             with never_left_running(run):
                 run.parameters(parameters | dict(options) | settings.model_dump(exclude_defaults=True))
@@ -69,8 +67,6 @@ class Logbook:
                 runs = ",".join(model.run_id or "" for model in self.models)
                 run.tags({"evaluated_run": runs, MLFLOW_RUN_NOTE: "\n\n".join(scorecard.verdict)})
                 self._log_files(run, scorecard, run_file)
-        except TRACKING_FAILURES as error:
-            raise RunFailed(f"The results could not be logged: {without_password(str(error))}.") from error
         return run.id
 
     def _log_files(self, run: TrackedRun, scorecard: Scorecard, run_file: Path | None) -> None:

@@ -6,11 +6,11 @@ import pytest
 from PIL import Image
 from sklearn.metrics import accuracy_score, confusion_matrix, f1_score
 
+from deploy.evaluation.evaluating import evaluate_models
 from deploy.models import open_model
-from deploy.prediction.evaluation import evaluate_models
 from deploy.tracking.runs import TrackedRun
 from tests.commands import COLOURS
-from tests.models import model_folder, new_store, store_model, tiny_classifier
+from tests.models import model_folder, new_store, plain_probabilities, store_model, tiny_classifier
 from tests.trainers.data.photos import encoded, photo, prepare, write
 from trainers.data.settings import DataSettings
 from trainers.errors import UserError
@@ -118,7 +118,7 @@ def test_the_figures_are_scikit_learns_and_are_logged(run, store, model, plain, 
 
     files = [file for file in folder.glob("*/*") if file.parent.name != "fig" and file.stem != "bad"]
     truth = [file.parent.name.lower() for file in files]
-    predicted = [plain.card.classes[at] for at in plain.probabilities(files).argmax(1)]
+    predicted = [plain.card.classes[at] for at in plain_probabilities(plain, files).argmax(1)]
     assert (
         result["accuracy_low"]
         < result["accuracy"]
@@ -141,7 +141,7 @@ def test_the_figures_are_scikit_learns_and_are_logged(run, store, model, plain, 
 
 def test_a_run_file_scores_as_its_evaluation_did(run, store, model, photos, tmp_path):
     table = f"""file,species,observation,organ
-        a.png,{GREEN},1,leaf\nb.png,{GREEN},1,leaf\nc.png,{GREEN},1,flower (old)\nd.png,{RED},,leaf\n"""
+        a.png,{GREEN},1,leaf\nb.png,{GREEN},1,leaf_\nc.png,{GREEN},1,flower (old)\nd.png,{RED},,leaf\n"""
     write(tmp_path / "set", copies(photos, a=GREEN, b=GREEN, c=RED, d=BLUE) | {"labels.csv": table})
     other = model_folder(tmp_path / "other", tiny_classifier("vgg16_top", dict(reversed(COLOURS.items()))))
     shown = run("evaluate", model, "set", "--with", other, "--run-file", "run.txt")

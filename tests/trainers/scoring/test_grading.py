@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from trainers.grading import grade
-from trainers.ranking import UNRANKED, RankScores, likeliest, rank_of
+from trainers.scoring.grading import grade
+from trainers.scoring.ranking import UNRANKED, RankScores, likeliest, rank_of
 
 
 def test_scores_of_ranks():

@@ -8,17 +8,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from deploy.evaluation.eligibility import Part, find_eligible
 from deploy.models import StoredModel
-from deploy.prediction.eligibility import Part, find_eligible
 from deploy.prediction.progress import with_progress
 from trainers.classifier import ModelCard
-from trainers.data.census import Skipped, counted, some_of
+from trainers.data.census import Skipped
 from trainers.data.exam import Exam, one_split, whole_set
+from trainers.data.labels import organ_keys
 from trainers.data.settings import DataSettings
-from trainers.ensemble import Ensemble, Fusion, joint_card
-from trainers.grading import Grades, grade
-from trainers.ranking import Ranked
-from trainers.run_files import writing_run_file
+from trainers.ensemble import Fusion
+from trainers.predictor import Predictor
+from trainers.scoring.grading import Grades, grade
+from trainers.scoring.ranking import Ranked
+from trainers.scoring.run_files import writing_run_file
+from trainers.wording import counted, some_of
 
 
 @dataclass(frozen=True)
@@ -50,16 +53,17 @@ def evaluate_models(
     Photos that a model trained on, and classes that none knows, are always left out; under `test`, so are its
     validation photos.
     """
-    classifiers = [model.classifier for model in models]
-    ensemble, card = Ensemble(classifiers, fusion), joint_card(classifiers)
+    predictor = Predictor([model.classifier for model in models], fusion)
+    card = predictor.card
     if split in ("auto", "all"):
-        exam = whole_set(source, settings, ensemble.framings, card.classes)
+        exam = whole_set(source, settings, predictor.framings, card.classes)
     else:
-        exam = one_split(source, settings, ensemble.framings, split)
+        exam = one_split(source, settings, predictor.framings, split)
     eligible = find_eligible(exam, models, card.classes, split)
     notes = [*exam.notes, *eligible.notes]
     photos = _by_observation(eligible.photos, notes)
-    with closing(_answers(ensemble, exam, photos)) as answers:
+    photos["organ"] = photos["organ"].groupby(organ_keys(photos["organ"])).transform("min")
+    with closing(_answers(predictor, exam, photos)) as answers:
         grades = grade_and_write(photos, answers, card.classes, run_file)
     return Evaluation(
         exam.name,
@@ -93,10 +97,10 @@ def _by_observation(photos: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return photos.assign(observation=observations).sort_values(["observation", "truth", "path"])
 
 
-def _answers(ensemble: Ensemble, exam: Exam, photos: pd.DataFrame) -> Generator[np.ndarray, None, None]:
+def _answers(predictor: Predictor, exam: Exam, photos: pd.DataFrame) -> Generator[np.ndarray, None, None]:
     rows = {framing: framed.of(photos)["row"].to_numpy() for framing, framed in exam.framed.items()}
 
     def answer(positions: Sequence[int]) -> np.ndarray:
-        return ensemble({each: exam.framed[each].pixels[rows[each][list(positions)]] for each in rows})
+        return predictor({each: exam.framed[each].pixels[rows[each][list(positions)]] for each in rows})
 
-    yield from ensemble.in_batches(answer, range(len(photos)))
+    yield from predictor.in_batches(answer, range(len(photos)))

@@ -2,21 +2,20 @@
 
 import json
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from rich.console import Console
 from rich.table import Column, Table
 
-from deploy.prediction.eligibility import REASONS, UNKNOWN_CLASS, describe_left_out
-from deploy.prediction.evaluation import Evaluation
-from selector.verdict import wilson_interval
+from deploy.evaluation.eligibility import REASONS, UNKNOWN_CLASS, describe_left_out
+from deploy.evaluation.evaluating import Evaluation
 from trainers.calibration import calibration_error
-from trainers.class_scores import class_scores, confusion_counts
-from trainers.data.census import counted, some_of
-from trainers.printable import printable
+from trainers.scoring.class_scores import class_scores, confusion_counts
+from trainers.scoring.noise import wilson_interval
+from trainers.terminal import results, say
+from trainers.wording import cell_text, counted, printable, some_of
 
 MOST_CLASSES, MOST_MISTAKES = 20, 3
 FORMATS = {"MRR": ".3f", "count": ",", "support": ","}
@@ -46,8 +45,8 @@ class Scorecard:
         return {
             "images": overall.count,
             "accuracy": overall.top1,
-            "accuracy_low": max(low, 0),
-            "accuracy_high": min(high, 1),
+            "accuracy_low": low,
+            "accuracy_high": high,
             "macro_f1": float(self.classes["f1"].mean()),
             "top5": overall.top5,
             "mrr": overall.mrr,
@@ -114,19 +113,15 @@ class Scorecard:
 
 
 def show(scorecard: Scorecard) -> None:
-    out = Console(markup=False, highlight=False, emoji=False)
-
-    def line(text: str, style: str | None = None) -> None:
-        out.print(printable(text), style=style, soft_wrap=True)
-
+    line = partial(say, on=results)
     for text, style in zip(scorecard.verdict, ("bold", None), strict=True):
         line(text, style)
     classes, confusion = scorecard.classes, scorecard.confusion
-    out.print("", _table(scorecard.ranks), "")
+    results.print("", _table(scorecard.ranks), "")
     if len(classes) > MOST_CLASSES:
         line(f"The {MOST_CLASSES} weakest of {len(classes):,} classes:")
         classes = classes.sort_values("f1", kind="stable").head(MOST_CLASSES)
-    out.print(_table(classes), "")
+    results.print(_table(classes), "")
     mistakes = confusion[confusion["true"] != confusion["predicted"]].head(MOST_MISTAKES)
     for true, predicted, count in mistakes.itertuples(index=False):
         line(f"• {true} was taken for {predicted} in {counted(count, 'photo')}.")
@@ -138,6 +133,6 @@ def _table(rows: pd.DataFrame) -> Table:
     columns = (Column(name, justify="right" if name in FORMATS else "left", overflow="fold") for name in rows)
     table = Table(*columns, box=None, header_style="dim")
     for row in rows.to_dict("records"):
-        cells = ("–" if pd.isna(cell) else format(cell, FORMATS.get(name, "")) for name, cell in row.items())
+        cells = (cell_text(cell, FORMATS.get(name, "")) for name, cell in row.items())
         table.add_row(*map(printable, cells))
     return table

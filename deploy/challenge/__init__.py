@@ -1,0 +1,1 @@
+"""The comparison of ways to use a trusted and a noisy set."""

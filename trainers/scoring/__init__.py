@@ -1,0 +1,1 @@
+"""From answers to scores: by class, by rank, by observation, and in PlantCLEF's run files."""
