@@ -3,14 +3,13 @@
 python -m benchmarks.curve
 """
 
-import json
 import resource
 import time
-from pathlib import Path
 
 import numpy as np
 import torch
 
+from benchmarks.keeping import keep_record
 from benchmarks.stock import stock_curve, stock_maps, stock_ssim, with_settled_norms
 from selector import cut_curve, guided_maps, ssim_matrix
 from selector.evidence import gather_evidence
@@ -56,5 +55,4 @@ if __name__ == "__main__":
         "largest_curve_difference": np.abs(cut_curve(matrices)[0].numpy() - stock_curve(references[0])).max(),
         "peak_megabytes_by_images": memory,
     }
-    print(text := json.dumps(results, indent=2))
-    (Path(__file__).parent / "records" / "curve.json").write_text(text + "\n")
+    keep_record("curve", results)

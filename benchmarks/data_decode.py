@@ -3,7 +3,6 @@
 python -m benchmarks.data_decode
 """
 
-import json
 import os
 import statistics
 import tempfile
@@ -16,6 +15,7 @@ from torch.utils.data import DataLoader
 from torchvision import transforms
 from torchvision.datasets import ImageFolder
 
+from benchmarks.keeping import keep_record
 from trainers.data.dataset import prepare_dataset
 from trainers.data.parallel import cores, map_in_threads
 from trainers.data.settings import DataSettings
@@ -72,5 +72,4 @@ if __name__ == "__main__":
             statistics.median(times["image_folder"]) / statistics.median(times["first_run"]), 2
         ),
     }
-    print(text := json.dumps(results, indent=2))
-    (Path(__file__).parent / "records" / "data_decode.json").write_text(text + "\n")
+    keep_record("data_decode", results)

@@ -6,7 +6,6 @@ Each step has a process of its own, which may allocate less memory than the larg
 Linux only.
 """
 
-import json
 import os
 import re
 import resource
@@ -19,6 +18,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from benchmarks.keeping import keep_record
 from trainers.data.dataset import open_dataset, prepare_dataset
 from trainers.data.parallel import map_in_threads
 from trainers.data.settings import DataSettings
@@ -89,5 +89,4 @@ if __name__ == "__main__":
                 "prepare": preparing,
                 "epoch": in_limited_process(train_an_epoch, folder),
             }
-    print(text := json.dumps(results, indent=2))
-    (Path(__file__).parent / "records" / "data_scale.json").write_text(text + "\n")
+    keep_record("data_scale", results)

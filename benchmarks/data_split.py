@@ -3,15 +3,14 @@
 python -m benchmarks.data_split
 """
 
-import json
 import os
 import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.keeping import keep_record
 from trainers.data.dataset import split_photos
 from trainers.data.settings import DataSettings
 
@@ -61,5 +60,4 @@ if __name__ == "__main__":
         after, results["a_tenth_added"] = measure(lone, "grown")
         for name, split in (("moved", after), ("moved_without_history", fresh)):
             results["a_tenth_added"][name] = int((split["split"][: len(before)] != before["split"]).sum())
-    print(text := json.dumps(results, indent=2))
-    (Path(__file__).parent / "records" / "data_split.json").write_text(text + "\n")
+    keep_record("data_split", results)

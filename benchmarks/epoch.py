@@ -5,15 +5,14 @@
 Each side takes turns at a few steps, and its best turn counts. The stock side also gets its best number of workers.
 """
 
-import json
 import sys
 import time
 from collections import deque
 from itertools import islice
-from pathlib import Path
 
 import torch
 
+from benchmarks.keeping import keep_record
 from benchmarks.stock_training import MODERN, StockTrainer, stock_loader
 from trainers.data.batches import Batches
 from trainers.data.dataset import prepare_dataset
@@ -52,5 +51,4 @@ def compare(folder, depth, size):
 
 if __name__ == "__main__":
     rows = [compare(sys.argv[1], depth, size) for size in (64, 128) for depth in (3, 7)]
-    print(text := json.dumps({"threads": torch.get_num_threads(), "rows": rows}, indent=1))
-    (Path(__file__).parent / "records" / "epoch.json").write_text(text + "\n")
+    keep_record("epoch", {"threads": torch.get_num_threads(), "rows": rows})

@@ -15,6 +15,8 @@ from pathlib import Path
 
 from PIL import Image
 
+from benchmarks.keeping import keep_record
+
 PROJECT = Path(__file__).resolve().parents[1]
 OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index", "--no-cache-dir", "--disable-pip-version-check"]
 SMALLEST = "--image-size=32 --epochs=2 --depths=1,2,3 --probe=shared --probe-images=2 --winners=1 --strict"
@@ -59,5 +61,4 @@ if __name__ == "__main__":
         for way, requirement in {"wheel": next(scratch.glob("*.whl")), "git_url": url}.items():
             (scratch / way).mkdir()
             results[way] = use(scratch / way, requirement)
-    print(text := json.dumps(results, indent=2))
-    (Path(__file__).parent / "records" / "installed.json").write_text(text + "\n")
+    keep_record("installed", results)

@@ -3,7 +3,6 @@
 python -m benchmarks.scoring
 """
 
-import json
 import resource
 import tempfile
 import time
@@ -12,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.keeping import keep_record
 from deploy.evaluation.evaluating import Evaluation, grade_and_write
 from deploy.evaluation.scorecard import Scorecard
 from trainers.classifier import ModelCard
@@ -73,5 +73,4 @@ if __name__ == "__main__":
         "peak_megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
         "mrr": {"evaluate": figures["by_observation"]["overall"]["mrr"], "score": scored.scores.mrr},
     }
-    print(text := json.dumps(results, indent=2))
-    (Path(__file__).parent / "records" / "scoring.json").write_text(text + "\n")
+    keep_record("scoring", results)

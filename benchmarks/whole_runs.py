@@ -13,10 +13,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import torch
 
+from benchmarks.keeping import keep_record
 from benchmarks.stock import stock_maps, stock_ssim
 from benchmarks.stock_training import MODERN, PAPER, StockTrainer, stock_loader
 from selector import guided_maps
@@ -26,7 +28,9 @@ from trainers.data.dataset import prepare_dataset
 from trainers.data.settings import DataSettings
 from trainers.models.families import FAMILIES, build_network
 
-DEPTHS, EPOCHS, TIMED_STEPS = FAMILIES["resnet50"].depths, 12, 4
+DEPTHS, TIMED_STEPS = FAMILIES["resnet50"].depths, 4
+EPOCHS, FEWER_EPOCHS = (12, 30), (4, 8)
+"""Both sides run for the first. The others find how soon cutcurve is as accurate."""
 STOCK = {"plain": False, "tuned": True}
 
 
@@ -39,8 +43,15 @@ def select(folder, *options):
             env=os.environ | {"CUTCURVE_CACHE": scratch},
         )
     summary = json.loads(output)
-    return {"seconds": time.perf_counter() - started, "phases": summary["seconds"]} | {
-        name: summary[name] for name in ("depth", "test_accuracy")
+    trained = {each["depth"]: each for each in summary["candidates"] if each["status"] == "trained"}
+    return {
+        "seconds": time.perf_counter() - started,
+        "phases": summary["seconds"],
+        "elbow": summary["elbow"],
+        "trained": list(trained),
+        "depth": summary["depth"],
+        "validation_accuracy": trained[summary["depth"]]["validation_accuracy"],
+        "test_accuracy": summary["test_accuracy"],
     }
 
 
@@ -49,10 +60,13 @@ def our_split(folder):
     return len(dataset.census.classes), {split: dataset.photos(split)["path"].tolist() for split in SPLITS}
 
 
-def epoch_of_every_depth(classes, loader):
+def epoch_of_every_depth(classes, make_loader):
+    """Without validation, and with the better number of workers."""
+    loaders = [make_loader(workers=workers) for workers in (0, 2)]
+
     def epoch(depth, tuned):
         trainer = StockTrainer(build_network("resnet50", depth, classes), tuned)
-        return trainer.seconds_a_step(loader, TIMED_STEPS) * len(loader)
+        return min(trainer.seconds_a_step(loader, TIMED_STEPS) * len(loader) for loader in loaders)
 
     return {name: sum(epoch(depth, tuned) for depth in DEPTHS) for name, tuned in STOCK.items()}
 
@@ -61,19 +75,17 @@ def to_a_depth(folder):
     """The paper: an epoch of each candidate, then maps and SSIM of one photo of each class."""
     ours = select(folder, "--probe=shared", "--image-size=128", "--epochs=1", "--winners=1", "--strict")
     classes, paths = our_split(folder)
-    loader, curves = stock_loader(folder, 128, PAPER, 16, paths["train"], workers=0), 0
+    make_loader, curves = partial(stock_loader, folder, 128, PAPER, 16, paths["train"]), 0
+    image = make_loader(workers=0).dataset[0][0][None]
     for depth in DEPTHS:
-        network, image = (
-            build_network("resnet50", depth, classes).eval().requires_grad_(False),
-            loader.dataset[0][0][None],
-        )
+        network = build_network("resnet50", depth, classes).eval().requires_grad_(False)
         layers = guided_maps(network, image).layers
         started = time.perf_counter()
         stock_ssim(stock_maps(network, image, layers))
         curves += (time.perf_counter() - started) * classes
     return {
         "cutcurve": ours,
-        "extrapolated": {"curves": curves, "epochs": epoch_of_every_depth(classes, loader)},
+        "extrapolated": {"curves": curves, "epochs": epoch_of_every_depth(classes, make_loader)},
     }
 
 
@@ -85,19 +97,19 @@ def asha_trial(config):
         for split, paths in config["paths"].items()
     )
     trainer, best = StockTrainer(build_network("resnet50", config["depth"], config["classes"])), -1
-    schedule = torch.optim.lr_scheduler.OneCycleLR(trainer.optimiser, 3e-3, EPOCHS * len(train))
-    for epoch in range(1, EPOCHS + 1):
+    schedule = torch.optim.lr_scheduler.OneCycleLR(trainer.optimiser, 3e-3, config["epochs"] * len(train))
+    for epoch in range(1, config["epochs"] + 1):
         trainer.epoch(train, schedule)
         if (accuracy := trainer.accuracy(validation)) > best:
             best, weights = accuracy, copy.deepcopy(trainer.model.state_dict())
         final = {}
-        if epoch == EPOCHS:
+        if epoch == config["epochs"]:
             trainer.model.load_state_dict(weights)
             final = {"best": best, "test": trainer.accuracy(test)}
         tune.report({"accuracy": accuracy, **final})
 
 
-def asha(folder, classes, paths):
+def asha(folder, classes, paths, epochs):
     started = time.perf_counter()
     from ray import tune
 
@@ -109,9 +121,10 @@ def asha(folder, classes, paths):
                 "folder": folder,
                 "classes": classes,
                 "paths": paths,
+                "epochs": epochs,
             },
             tune_config=tune.TuneConfig(
-                scheduler=tune.schedulers.ASHAScheduler(max_t=EPOCHS, metric="accuracy", mode="max"),
+                scheduler=tune.schedulers.ASHAScheduler(max_t=epochs, metric="accuracy", mode="max"),
                 reuse_actors=True,
             ),
             run_config=tune.RunConfig(storage_path=scratch, verbose=0),
@@ -121,24 +134,27 @@ def asha(folder, classes, paths):
     return {
         "seconds": time.perf_counter() - started,
         "depth": champion["config"]["depth"],
+        "validation_accuracy": champion["best"],
         "test_accuracy": champion["test"],
         "epochs_by_depth": {each["config"]["depth"]: each["training_iteration"] for each in trials},
     }
 
 
 def to_a_champion(folder):
-    ours, (classes, paths) = select(folder, "--image-size=64", f"--epochs={EPOCHS}"), our_split(folder)
-    epochs = epoch_of_every_depth(classes, stock_loader(folder, 64, MODERN, paths=paths["train"], workers=0))
-    every_depth = {name: seconds * EPOCHS for name, seconds in epochs.items()}
+    classes, paths = our_split(folder)
+    lengths = (*FEWER_EPOCHS, *EPOCHS)
     return {
-        "cutcurve": ours,
-        "asha": asha(folder, classes, paths),
-        "extrapolated": {"every_depth": every_depth},
+        "cutcurve": {epochs: select(folder, "--image-size=64", f"--epochs={epochs}") for epochs in lengths},
+        "asha": {epochs: asha(folder, classes, paths, epochs) for epochs in EPOCHS},
+        "extrapolated": {
+            "epoch_of_every_depth": epoch_of_every_depth(
+                classes, partial(stock_loader, folder, 64, MODERN, paths=paths["train"])
+            )
+        },
     }
 
 
 if __name__ == "__main__":
     kind, folder = sys.argv[1:]
     results = {"depth": to_a_depth, "champion": to_a_champion}[kind](str(Path(folder).resolve()))
-    print(text := json.dumps(results, indent=1))
-    (Path(__file__).parent / "records" / f"whole-runs-{kind}.json").write_text(text + "\n")
+    keep_record(f"whole-runs-{kind}-{Path(folder).name}", results)

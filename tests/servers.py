@@ -40,10 +40,8 @@ def running(command, **options):
         process.wait()
 
 
-@pytest.fixture(scope="session")
-def s3_endpoint(tmp_path_factory):
-    if not shutil.which("minio"):
-        pytest.skip("needs a real S3 server: put `minio` (conda-forge's minio-server) on PATH")
+@contextmanager
+def s3_server(folder):
     address = f"127.0.0.1:{free_port()}"
     environment = os.environ | {
         "MINIO_UPDATE": "off",
@@ -51,10 +49,18 @@ def s3_endpoint(tmp_path_factory):
         "MINIO_ROOT_USER": os.environ["AWS_ACCESS_KEY_ID"],
         "MINIO_ROOT_PASSWORD": os.environ["AWS_SECRET_ACCESS_KEY"],
     }
-    command = ["minio", "server", tmp_path_factory.mktemp("minio"), "--address", address, "--quiet"]
+    command = ["minio", "server", folder, "--address", address, "--quiet"]
     with running(command, env=environment):
         wait_until(lambda: answers(f"http://{address}/minio/health/cluster"), "MinIO")
         yield f"http://{address}"
+
+
+@pytest.fixture(scope="session")
+def s3_endpoint(tmp_path_factory):
+    if not shutil.which("minio"):
+        pytest.skip("needs a real S3 server: put `minio` (conda-forge's minio-server) on PATH")
+    with s3_server(tmp_path_factory.mktemp("minio")) as address:
+        yield address
 
 
 @pytest.fixture
