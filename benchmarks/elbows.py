@@ -11,6 +11,7 @@ import json
 from itertools import count
 from pathlib import Path
 
+from benchmarks.keeping import RECORDS
 from selector.candidates import list_candidates
 from selector.elbows import common_elbow, elbow, slopes
 from selector.evidence import gather_evidence, probe_images
@@ -65,5 +66,5 @@ if __name__ == "__main__":
     looks = follow(arguments.dataset, SelectSettings(image_size=arguments.image_size), arguments.steps)
     text = "".join(json.dumps(look) + "\n" for look in looks)
     name = f"elbows-{Path(arguments.dataset).name}-{arguments.image_size}px.jsonl"
-    (Path(__file__).parent / "records" / name).write_text(text)
+    (RECORDS / name).write_text(text)
     print(text)

@@ -7,15 +7,14 @@ The depths are those that cutcurve chose in the recorded sweeps, and the accurac
 """
 
 import argparse
-import json
 import time
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import torch
 import torchvision
 
+from benchmarks.keeping import keep_record
 from benchmarks.rules import fixed, load_sweeps, ours
 from benchmarks.stock import with_settled_norms
 from deploy.export.graph import Runner, check_against_torch, to_onnx
@@ -110,6 +109,4 @@ if __name__ == "__main__":
             "sweeps": recorded,
         },
     }
-    print(text := json.dumps(results, indent=2))
-    if not rehearse:
-        (Path(__file__).parent / "records" / "exported.json").write_text(text + "\n")
+    keep_record("exported", results, rehearse)

@@ -6,6 +6,7 @@ from pathlib import Path
 RECORDS = Path(__file__).parent / "records"
 
 
-def keep_record(name, results):
+def keep_record(name, results, rehearsal=False):
     print(text := json.dumps(results, indent=1))
-    (RECORDS / f"{name}.json").write_text(text + "\n")
+    if not rehearsal:
+        (RECORDS / f"{name}.json").write_text(text + "\n")

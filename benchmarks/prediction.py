@@ -5,7 +5,6 @@ python -m benchmarks.prediction throughput|memory [--rehearse]
 
 import argparse
 import copy
-import json
 import os
 import statistics
 import subprocess
@@ -22,6 +21,7 @@ from torch.utils.data import DataLoader
 from torchvision import transforms
 from torchvision.datasets import ImageFolder
 
+from benchmarks.keeping import keep_record
 from benchmarks.stock import with_settled_norms
 from deploy.prediction.inputs import find_inputs
 from deploy.prediction.predicting import predict_photos
@@ -152,6 +152,4 @@ if __name__ == "__main__":
     os.environ.pop("RAY_ADDRESS", None)
     with tempfile.TemporaryDirectory() as folder:
         measure = throughput if options.part == "throughput" else memory
-        print(text := json.dumps(measure(Path(folder), options.rehearse), indent=2))
-    if not options.rehearse:
-        (Path(__file__).parent / "records" / f"prediction_{options.part}.json").write_text(text + "\n")
+        keep_record(f"prediction_{options.part}", measure(Path(folder), options.rehearse), options.rehearse)
