@@ -93,4 +93,5 @@ def _conclude(
     summary = Summary.of(finished, tracker.parent.id, model_uri, stopwatch.seconds, registration)
     log_conclusion(tracker, finished, summary)
     finished.store.keep_only_milestones(list(ledger.records.values()))
-    return summary
+    stopwatch.end("report")
+    return summary.changed(seconds=stopwatch.seconds)

@@ -1,6 +1,7 @@
 """A job whose candidates do as they are told, so that the scheduler can be tested on real Ray in seconds."""
 
 import os
+import threading
 import time
 import uuid
 from dataclasses import dataclass, field
@@ -23,10 +24,13 @@ class ScriptedJob(Job):
         mishap = self.mishaps.get((candidate.depth, stage))
         first_try = (candidate.depth, stage) not in self.diary()
         self.store.files.write(f"diary/{len(self.diary()):03d} {candidate.depth} {stage} {uuid.uuid4()}", b"")
+        self.store.files.write(f"workers/{stage} {os.getpid()}", b"")
         if mishap == "raise alone" and torch.distributed.get_rank():
             time.sleep(600)  # As if waiting for the other worker's gradients.
         if mishap in ("raise", "raise alone"):
             raise FloatingPointError("the loss is not finite")
+        if mishap == "dawdle":
+            time.sleep(3)
         if mishap == "disk full":
             raise OSError(28, "No space left on device")
         if mishap == "die" or (mishap == "die once" and first_try):
@@ -37,6 +41,8 @@ class ScriptedJob(Job):
             return
         # After one epoch, accuracy favours the deepest.
         record = self.store.commit(probed(candidate.depth, self.elbow, accuracy=candidate.depth / 20))
+        if mishap == "die when idle":
+            threading.Timer(1.5, os._exit, [1]).start()
         if mishap == "die after":
             os._exit(1)
         yield record

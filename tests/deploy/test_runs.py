@@ -101,7 +101,7 @@ def test_an_audit_trains_all_that_the_limit_admits_and_reports_regret(two_at_onc
     assert (
         audit["regret"] == rows[audit["sweep_depth"]]["test_accuracy"] - rows[audit["depth"]]["test_accuracy"]
     )
-    assert set(audit["seconds"]) == {"data", "start", "probe", "train", "log"}
+    assert set(audit["seconds"]) == {"data", "start", "probe", "train", "log", "report"}
     assert "figures/accuracy_against_size.pdf" in artifacts(store_in(folder), audit["run_id"], "figures")
 
 

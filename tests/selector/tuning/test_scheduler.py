@@ -48,6 +48,8 @@ def test_the_elbow_decides_where_accuracy_disagrees_and_the_safety_net_resumes_a
     assert (sorted(diary[6:8]), diary[8:]) == ([(5, "train"), (7, "train")], [(10, "train")])
     assert [depth for depth in statuses if statuses[depth] == "stopped"] == [3, 13, 16]
     assert (job.store.files / "threads").names() == ["10 2", "5 1", "7 1"]
+    workers = [name.split() for name in (job.store.files / "workers").names()]
+    assert any(["train", process] in workers for stage, process in workers if stage == "probe")
 
 
 def test_crashes_neither_block_the_barrier_nor_pass_unnoticed(run):
@@ -67,6 +69,11 @@ def test_crashes_neither_block_the_barrier_nor_pass_unnoticed(run):
 def test_resuming_at_the_barrier_trains_the_winners_only(run):
     job, _, _ = run((3, 5, 7, 16), stored=[probed(depth, 27) for depth in (3, 5, 7, 16)])
     assert sorted(job.diary()) == [(5, "train"), (7, "train")]
+
+
+def test_a_worker_that_dies_while_it_is_kept_idle_fails_no_candidate(run):
+    _, statuses, _ = run((3, 5, 7), mishaps={(7, "probe"): "die when idle", (5, "probe"): "dawdle"})
+    assert statuses == {3: "stopped", 5: "trained", 7: "trained"}
 
 
 def test_a_full_disk_stops_the_run_and_blames_no_candidate(run, tmp_path):
