@@ -12,7 +12,7 @@ import trainers
 ROOT = Path(trainers.__file__).parents[1]
 """On a cluster, each of our packages is unpacked into a folder of its own."""
 LOADER = "served_model"
-NEEDS = ("mlflow", "numpy", "pandas", "pillow", "pillow-heif", "pydantic", "rich", "safetensors", "torch")
+NEEDS = ("mlflow", "numpy", "pandas", "pillow", "pillow-heif", "rich", "safetensors", "torch")
 
 
 def requirements() -> list[str]:

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from deploy.finished import FinishedRun
-from deploy.places import (
-    dataset_for_workers,
-)
+from deploy.places import dataset_for_workers
 from deploy.plan import Plan
 from deploy.progress import Narrator
 from deploy.stopwatch import Stopwatch

@@ -17,7 +17,7 @@ from selector.tuning.cluster import ray_session
 from trainers.data.dataset import Dataset
 from trainers.data.staging import stage_dataset
 from trainers.errors import UserError
-from trainers.s3 import S3Store, check_access, share_endpoint
+from trainers.s3 import S3Store, check_access
 from trainers.store import Store, open_store
 from trainers.terminal import say
 
@@ -48,7 +48,6 @@ def find_places(settings: RunSettings, for_job: bool) -> Places:
 
 
 def open_tracking(for_job: bool) -> MlflowClient:
-    share_endpoint()
     if for_job and _is_a_file(tracking_uri()):
         raise UserError(
             "A job's runs would be recorded in a file on the head node, and lost with it. "

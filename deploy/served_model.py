@@ -26,7 +26,7 @@ class ServedModel:
             # The server answers this kind with status 400.
             raise MlflowException.invalid_parameter_value(str(error)) from None
         card, best = self._classifier.card, probabilities_nc.max(1).astype(float)
-        labels = [card.classes[number] for number in probabilities_nc.argmax(1)]
+        labels = pd.array(card.classes, dtype="str")[probabilities_nc.argmax(1)]
         return pd.DataFrame(
             {"label": labels, "probability": best, "unsure": card.is_unsure(best)}, photos.index
         )

@@ -2,13 +2,15 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import numba
 from numba.core.caching import InTreeCacheLocator
-from platformdirs import user_cache_path
+
+from trainers.paths import kernels_folder
 
 
 class ByContent(InTreeCacheLocator):
@@ -19,11 +21,14 @@ class ByContent(InTreeCacheLocator):
         self._digest = hashlib.sha256(Path(file).read_bytes()).hexdigest()[:16]
 
     def get_cache_path(self) -> str:
-        # Not in CUTCURVE_CACHE: a team may share that, and what lies here is run.
-        return str(user_cache_path("cutcurve") / "kernels" / self._digest)
+        return str(kernels_folder() / self._digest)
 
 
 def compiled(function: Callable[..., Any]) -> Any:
-    """Where the user's cache cannot be written, the code is kept beside its source."""
-    with patch.object(numba.config, "CACHE_LOCATOR_CLASSES", f"{__name__}.ByContent,InTreeCacheLocator"):
-        return numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")(function)
+    """NUMBA_CACHE_DIR comes first. Where the user's cache cannot be written, the code is kept beside its source."""
+    places = f"UserProvidedCacheLocator,{__name__}.ByContent,InTreeCacheLocator"
+    kernel = numba.njit(nogil=True, fastmath=True, error_model="numpy")(function)
+    # With nowhere to write, each process compiles for itself.
+    with patch.object(numba.config, "CACHE_LOCATOR_CLASSES", places), suppress(RuntimeError):
+        kernel.enable_caching()
+    return kernel

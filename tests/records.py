@@ -2,11 +2,22 @@
 
 import numpy as np
 
-from selector.records import Candidate, Epoch, Probe, Scores
+from selector.records import Candidate, Epoch, Probe, Review, Scores
+from trainers.background import Reliance
+from trainers.calibration import Calibration
 from trainers.recipes import RECIPES
 
 LAYERS = {1: 6, 3: 14, 5: 23, 7: 31, 10: 44, 13: 56, 16: 69}
 VALIDATION_IMAGES = 400
+REVIEW = Review(
+    training=Scores(loss=0, accuracy=1, macro_f1=1),
+    curve=[0.2, 0.3, 0.4],
+    background=(Reliance(1, 0.3, 0.2, 0.1), Reliance(2, 0.7, 0.3, 0.5)),
+    background_images=300,
+    green_share=0.4,
+    calibration=Calibration(1.5, 0.62),
+    calibration_error=(0.12, 0.03),
+)
 
 
 def curve_with_elbow(layers, elbow):
@@ -38,4 +49,6 @@ def probed(depth, elbow, accuracy=0.3):
 
 
 def trained(candidate, accuracy, test=0.5):
-    return candidate.after(epoch(2, accuracy)).changed(test=Scores(loss=1, accuracy=test, macro_f1=test))
+    return candidate.after(epoch(2, accuracy)).changed(
+        test=Scores(loss=1, accuracy=test, macro_f1=test), review=REVIEW
+    )

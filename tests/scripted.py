@@ -10,6 +10,7 @@ import torch
 
 from selector.job import Job
 from tests.records import probed, trained
+from tests.servers import wait_until
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,11 @@ class ScriptedJob(Job):
             time.sleep(600)  # As if waiting for the other worker's gradients.
         if mishap in ("raise", "raise alone"):
             raise FloatingPointError("the loss is not finite")
-        if mishap == "dawdle":
-            time.sleep(3)
+        if mishap == "die when idle":
+            wait_until(lambda: len(self.diary()) > 1, "the other worker to start")
+        if mishap == "outlast the idle":
+            wait_until(lambda: "dying" in self.store.files.names(), "the other worker's death")
+            time.sleep(0.5)
         if mishap == "disk full":
             raise OSError(28, "No space left on device")
         if mishap == "die" or (mishap == "die once" and first_try):
@@ -42,7 +46,7 @@ class ScriptedJob(Job):
         # After one epoch, accuracy favours the deepest.
         record = self.store.commit(probed(candidate.depth, self.elbow, accuracy=candidate.depth / 20))
         if mishap == "die when idle":
-            threading.Timer(1.5, os._exit, [1]).start()
+            threading.Timer(1.5, lambda: (self.store.files.write("dying", b""), os._exit(1))).start()
         if mishap == "die after":
             os._exit(1)
         yield record

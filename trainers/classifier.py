@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from trainers.data.augment import to_unit_range
-from trainers.data.decoding import decode_image
+from trainers.data.decoding import Photo, decode_image
 from trainers.data.framing import Framing, Resize
 from trainers.devices import CPU, placed_on
 from trainers.errors import UserError
@@ -23,8 +23,6 @@ from trainers.scales import AcrossScales, on_framed_images
 
 WEIGHTS = "artifacts/model.safetensors"
 """Where a stored model's folder has its classifier."""
-Photo = str | Path | bytes
-"""A file's path, or its content."""
 
 
 @dataclass(frozen=True)

@@ -33,9 +33,10 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 def full_precision(device: torch.device) -> Iterator[None]:
     """True 32 bits. A GPU's default, TF32, has 10 bits of mantissa: too few to agree with a CPU."""
     backends: tuple[Any, ...] = (torch.backends.cudnn.conv, torch.backends.cuda.matmul)  # type: ignore[attr-defined]
-    before = [(backend, backend.fp32_precision) for backend in backends]
+    # These are the whole process's. On a CPU, where threads work side by side, they are left alone.
+    before = [(backend, backend.fp32_precision) for backend in backends if device.type == "cuda"]
     try:
-        for backend in backends:
+        for backend, _ in before:
             backend.fp32_precision = "ieee"
         with torch.autocast(device.type, enabled=False):
             yield

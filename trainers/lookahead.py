@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import nullcontext
 from itertools import islice
 from typing import TypeVar
 
@@ -11,17 +12,22 @@ Result = TypeVar("Result")
 
 
 def map_ahead(
-    work: Callable[[Sequence[Item]], Result], items: Iterable[Item], threads: int, batch: int
+    work: Callable[[Sequence[Item]], Result],
+    items: Iterable[Item],
+    threads: int,
+    batch: int,
+    shared_pool: Executor | None = None,
 ) -> Iterator[Result]:
     """The result of each batch, in order."""
-    remaining, pool = iter(items), ThreadPoolExecutor(threads)
+    remaining = iter(items)
     pending: deque[Future[Result]] = deque()
-    try:
-        while some := list(islice(remaining, batch)):
-            pending.append(pool.submit(work, some))
-            if len(pending) > 2 * threads:
+    with nullcontext(shared_pool) if shared_pool else ThreadPoolExecutor(threads) as pool:
+        try:
+            while some := list(islice(remaining, batch)):
+                pending.append(pool.submit(work, some))
+                if len(pending) > 2 * threads:
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+        finally:
+            wait([future for future in pending if not future.cancel()])

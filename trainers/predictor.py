@@ -1,16 +1,19 @@
 """The fast way from photos to probabilities: one model, or several that answer as one."""
 
+import os
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, nullcontext
+from functools import cache
 from operator import length_hint
-from threading import Lock
+from threading import Barrier, Lock
 from typing import TypeVar, cast
 
 import numpy as np
 import torch
 
-from trainers.classifier import Classifier, Photo
-from trainers.data.decoding import UnreadableImage, decode_image
+from trainers.classifier import Classifier
+from trainers.data.decoding import Photo, UnreadableImage, decode_image
 from trainers.data.framing import Framing
 from trainers.devices import best_device, full_precision
 from trainers.ensemble import Fusion, fuse, joint_card, joint_classes
@@ -31,33 +34,29 @@ CPU_BATCH_WITH_TOP = 8
 """A fully connected top is bound by reading its weights, which a batch does only once."""
 GPU_BATCH = 64
 
-_all_cores = Lock()
-"""A call sets torch's number of threads, which the whole process shares."""
+_gpu_turn = Lock()
 
 
 class Predictor:
     def __init__(self, classifiers: Sequence[Classifier], fusion: Fusion = "average") -> None:
+        self._classifiers = classifiers
         self.card, self.fusion, self.device = joint_card(classifiers), fusion, best_device()
         self.framings = list(dict.fromkeys(each.card.framing for each in classifiers))
         self._members = [for_inference(each, self.device) for each in classifiers]
         self._columns = joint_classes(classifiers)[1]
-        on_gpu = self.device.type == "cuda"
-        self._batch = GPU_BATCH if on_gpu else max(map(_cpu_batch, classifiers))
+        self._batch = GPU_BATCH if self.device.type == "cuda" else max(map(_cpu_batch, classifiers))
         self._at_once = ImagesAtOnce(self._batch, say)
-        self._turn: AbstractContextManager[object] = Lock() if on_gpu else nullcontext()
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        """Packed weights cannot be pickled, and may not suit the machine that they are sent to."""
+        return type(self), (self._classifiers, self.fusion)
 
     def probabilities(self, photos: Photo | Iterable[Photo]) -> np.ndarray:
         """A row for each photo, also for a lone one. Several threads may call it."""
-        lone = isinstance(photos, Photo) or not isinstance(photos, Iterable)
+        lone = isinstance(photos, Photo | bytearray) or not isinstance(photos, Iterable)
         listed = cast(list[Photo], [photos]) if lone else list(cast(Iterable[Photo], photos))
-        for photo in listed:
-            if not isinstance(photo, Photo):
-                raise TypeError(
-                    f"Give a photo's path or its file's bytes, not {type(photo).__name__}: "
-                    "it has to be decoded as it was in validation."
-                )
         rows = np.empty((len(listed), len(self.card.classes)), np.float32)
-        with _all_cores, closing(self.answers(listed)) as answers:
+        with closing(self.answers(listed)) as answers:
             for at, answer in enumerate(answers):
                 if isinstance(answer, UnreadableImage):
                     name = f"Image {at + 1}" if isinstance(listed[at], bytes) else str(listed[at])
@@ -84,17 +83,12 @@ class Predictor:
     ) -> Generator[Result, None, None]:
         """`work` reads a batch and calls this predictor. Each core has a batch of its own, and so never waits."""
         threads, count = torch.get_num_threads(), length_hint(items)
-        with full_precision(self.device):
-            if count == 1:  # It gets all the cores.
-                yield from work(list(items))
-                return
-            torch.set_num_threads(1)
-            try:
-                batch = min(self._batch, -(-count // threads) or self._batch)
-                for results in map_ahead(work, items, threads, batch):
-                    yield from results
-            finally:
-                torch.set_num_threads(threads)
+        if count == 1:  # It gets all the cores.
+            yield from work(list(items))
+            return
+        batch = min(self._batch, -(-count // threads) or self._batch)
+        for results in map_ahead(work, items, threads, batch, _one_core_each(threads, os.getpid())):
+            yield from results
 
     def _answer_batch(self, sources: Sequence[Source]) -> list[Answer]:
         photos = [self._decode(source) for source in sources]
@@ -116,8 +110,24 @@ class Predictor:
             parts = torch.from_numpy(pixels_nhwc).split(count)
             return torch.cat([member(part.to(self.device)) for part in parts]).cpu().numpy()
 
-        with self._turn, torch.inference_mode():
+        turn = _gpu_turn if self.device.type == "cuda" else nullcontext()
+        with turn, full_precision(self.device), torch.inference_mode():
             return self._at_once.attempt(run)
+
+
+@cache
+def _one_core_each(threads: int, process: int) -> ThreadPoolExecutor:
+    """Threads in which torch starts no more. They do not survive a fork, so each process has its own."""
+    pool, all_started = ThreadPoolExecutor(threads), Barrier(threads)
+
+    def confine(_: int) -> None:
+        torch.get_num_threads()  # A thread's first call takes over the process's default.
+        torch.set_num_threads(1)
+        all_started.wait()
+
+    list(pool.map(confine, range(threads)))
+    torch.set_num_threads(threads)  # They have changed that default too.
+    return pool
 
 
 def _cpu_batch(classifier: Classifier) -> int:

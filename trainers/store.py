@@ -10,6 +10,9 @@ from pathlib import Path
 
 from trainers.paths import typed_path
 
+CONNECTIONS = 16
+"""How many files to fetch from S3 at once."""
+
 
 class Store(ABC):
     """Names are relative paths with forward slashes. Reading an absent one raises FileNotFoundError."""

@@ -1,6 +1,7 @@
 """`cutcurve cache`: list and clear what is kept on this machine."""
 
 import json
+import shutil
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ import click
 
 from deploy.cli.options import json_option
 from trainers.errors import UserError
+from trainers.paths import kernels_folder, typed_path
 
 if TYPE_CHECKING:
     from trainers.data.cache import Entry
@@ -54,6 +56,8 @@ def clear(source: str | None, forget_splits: bool) -> None:
     if source is not None:
         origin = _origin_meant(source, {entry.origin for entry in chosen})
         chosen = [entry for entry in chosen if entry.origin == origin]
+    else:
+        shutil.rmtree(kernels_folder(), ignore_errors=True)
     freed = 0
     seen: set[int] = set()
     for entry in chosen:
@@ -71,7 +75,7 @@ def clear(source: str | None, forget_splits: bool) -> None:
 def _origin_meant(source: str, origins: set[str]) -> str:
     """As `cache list` shows it, as a path from here, or by its name alone."""
     name = source.rstrip("/")
-    exact = origins & {name} or origins & {str(Path(source).resolve())}
+    exact = origins & {name} or origins & {str(typed_path(source).resolve())}
     meant = sorted(exact or (origin for origin in origins if name in (Path(origin).name, Path(origin).stem)))
     if not meant:
         raise UserError(f"Nothing is cached for {source}. `cutcurve cache list` shows what is.")

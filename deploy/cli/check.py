@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from deploy.cli.options import json_option, settings_options
-from deploy.cli.output_files import refuse_inside
+from deploy.cli.options import TypedPath, json_option, settings_options
 from trainers.data.settings import DataSettings
 from trainers.errors import UserError
+from trainers.paths import refuse_inside
 
 MANIFEST_START = b"path,label,split,group,observation,organ,trusted,leaked,"
 
@@ -17,12 +17,12 @@ MANIFEST_START = b"path,label,split,group,observation,organ,trusted,leaked,"
 @click.argument("source", metavar="DATASET")
 @click.option(
     "--manifest",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=TypedPath(dir_okay=False),
     help="Write each photo's path, label, split and group to this CSV file.",
 )
 @click.option(
     "--output",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=TypedPath(file_okay=False),
     help="Write the contact sheet and the full lists to this folder, not to the cache.",
 )
 @settings_options(DataSettings)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from deploy.cli.options import json_option, settings_options
+from deploy.cli.options import TypedPath, json_option, settings_options
 from deploy.diagnosis.settings import DiagnoseSettings
 
 
@@ -16,7 +16,7 @@ from deploy.diagnosis.settings import DiagnoseSettings
 @click.argument("dataset")
 @click.option(
     "--output",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=TypedPath(file_okay=False),
     help="Also write the page, the figures and their numbers to this folder.",
 )
 @settings_options(DiagnoseSettings, without=("image_size",))

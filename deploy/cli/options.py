@@ -1,7 +1,9 @@
 """Command-line options, made from the settings' own definitions."""
 
 import functools
+import os
 from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import click
@@ -9,6 +11,7 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
 from trainers.errors import UserError
+from trainers.paths import typed_path
 from trainers.settings import Settings
 
 Command = Callable[..., Any]
@@ -106,3 +109,10 @@ def _checked(kind: type[Settings], values: dict[str, Any]) -> Settings:
             name = str(problem["loc"][0])
             cause = f"{option_name(name)} {values[name]}: {cause}"
         raise UserError(f"{cause}.") from None
+
+
+class TypedPath(click.Path):
+    """The shell leaves the ~ of --output=~/x as it is."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        return Path(os.fsdecode(super().convert(typed_path(value), param, ctx)))

@@ -40,10 +40,3 @@ run_file_option = click.option(
     type=OutputFile(),
     help="Write a PlantCLEF run file, with the 100 likeliest classes of each observation.",
 )
-
-
-def refuse_inside(dataset: str, output: Path) -> None:
-    if output.resolve().is_relative_to(dataset):
-        raise UserError(
-            f"In {output}, the figures would become part of the dataset. Choose another --output."
-        )

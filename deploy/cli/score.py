@@ -6,13 +6,13 @@ from pathlib import Path
 import click
 
 from deploy.cli.model_options import data_options
-from deploy.cli.options import json_option
+from deploy.cli.options import TypedPath, json_option
 from trainers.data.settings import DataSettings
 
 
 @click.command()
-@click.argument("run_file", type=click.Path(readable=False, path_type=Path))
-@click.argument("truth", type=click.Path(readable=False, path_type=Path))
+@click.argument("run_file", type=TypedPath(readable=False))
+@click.argument("truth", type=TypedPath(readable=False))
 @data_options("sheet", "label_column", "observation_column")
 @json_option
 def score(run_file: Path, truth: Path, settings: DataSettings, as_json: bool) -> None:

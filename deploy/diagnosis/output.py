@@ -4,10 +4,10 @@ import json
 import os
 from pathlib import Path
 
-from deploy.cli.output_files import refuse_inside
 from deploy.report.page import FIGURES
 from deploy.tracking.links import DIAGNOSIS
 from trainers.errors import UserError
+from trainers.paths import refuse_inside
 from trainers.store import DiskStore
 
 NUMBERS = "diagnosis.json"

@@ -23,7 +23,6 @@ from deploy.tracking.server import connect, failing_as, find_experiment
 from selector.diagnosis.examination import Diagnosis, examine
 from trainers.data.dataset import prepare_dataset
 from trainers.devices import best_device
-from trainers.s3 import share_endpoint
 from trainers.terminal import say
 from trainers.wording import counted
 
@@ -31,7 +30,6 @@ from trainers.wording import counted
 def run_diagnosis(
     references: Sequence[str], source: str, settings: DiagnoseSettings, output: Path | None
 ) -> Summary:
-    share_endpoint()
     models, client = [open_model(reference) for reference in references], connect()
     with (
         failing_as("The diagnosis could not be finished"),

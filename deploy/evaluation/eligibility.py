@@ -86,7 +86,7 @@ def describe_left_out(left_out: pd.DataFrame) -> list[str]:
     for reason, words in REASONS.items():
         if len(photos := left_out[left_out["reason"] == reason]):
             names = f" ({some_of(sorted(photos['label'].unique()))})" if reason == UNKNOWN_CLASS else ""
-            lines.append(f"Left out: {len(photos):,} photo{'s' * (len(photos) > 1)} {words}{names}.")
+            lines.append(f"Left out: {counted(len(photos), 'photo')} {words}{names}.")
     return lines
 
 

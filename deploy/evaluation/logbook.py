@@ -23,7 +23,6 @@ from deploy.tracking.server import connect, failing_as, find_experiment
 from selector.figures.confusion import confusion_matrix
 from trainers.data.prepared import hash_rows
 from trainers.data.settings import DataSettings
-from trainers.s3 import share_endpoint
 from trainers.spreadsheets import write_csv
 
 
@@ -36,7 +35,6 @@ class Logbook:
     @classmethod
     def open(cls, models: Sequence[StoredModel], experiment: str | None) -> Self:
         """Before the work, so that a wrong address costs none."""
-        share_endpoint()
         client = connect()
         if not experiment and models[0].run_id:
             with suppress(MlflowException):  # The model may come from another store.

@@ -7,9 +7,8 @@ from trainers.data.decoding import UnreadableImage
 from trainers.errors import UserError
 from trainers.lookahead import map_ahead
 from trainers.predictor import Answer, Predictor, Source
-from trainers.store import open_store
+from trainers.store import CONNECTIONS, open_store
 
-CONNECTIONS = 16
 REFUSALS_OF_ONE_OBJECT = ("AccessDenied", "InvalidObjectState")
 
 

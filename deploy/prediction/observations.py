@@ -5,7 +5,6 @@ import posixpath
 from collections.abc import Sequence
 from pathlib import Path
 
-from deploy.prediction.answering import CONNECTIONS
 from deploy.prediction.inputs import Input
 from trainers.data.parallel import map_in_threads
 from trainers.data.settings import DataSettings
@@ -15,6 +14,7 @@ from trainers.data.sources.listing import PHOTO_NAME
 from trainers.data.sources.tables import Namesakes, open_table
 from trainers.errors import UserError
 from trainers.paths import typed_path
+from trainers.store import CONNECTIONS
 from trainers.terminal import say
 from trainers.wording import counted, some_of
 

@@ -72,4 +72,4 @@ def _answers(
 
         return answer_on_cluster(classifiers, fusion, inputs)
     remote = any(photo.folder.is_remote for photo in inputs)
-    return answer_here(Predictor(classifiers, fusion), (photo.address for photo in inputs), remote)
+    return answer_here(Predictor(classifiers, fusion), [photo.address for photo in inputs], remote)

@@ -30,7 +30,7 @@ def find_model(reference: str) -> Iterator[tuple[str, Callable[[str], bytes]]]:
     uri = f"models:/{reference}" if reference.startswith("m-") else reference
     try:
         if not uri.startswith("file:"):
-            client = connect(create=False)
+            client = connect(for_writing=False)
             uri = _model_of_run(client, run[1]) if (run := RUN.fullmatch(uri)) else uri
         with _s3_endpoint():
             # An alias is looked up once, here, so that all the files are one version's.
@@ -56,7 +56,7 @@ def find_model(reference: str) -> Iterator[tuple[str, Callable[[str], bytes]]]:
 def dataset_of_run(run_id: str | None) -> tuple[str, dict[str, Any]] | None:
     """Its source, and the run's settings. None if this store has no record of them."""
     try:
-        run = connect(create=False).get_run(run_id or "")
+        run = connect(for_writing=False).get_run(run_id or "")
         if not (run.inputs and run.inputs.dataset_inputs):
             return None
         source = json.loads(run.inputs.dataset_inputs[0].dataset.source)["uri"]

@@ -14,15 +14,18 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from deploy.addresses import sqlite_file, tracking_uri, without_password
 from trainers.errors import RunFailed, UserError
+from trainers.s3 import share_endpoint
 
 TRACKING_FAILURES = (MlflowException, SQLAlchemyError, OSError)
 IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "5"}
 
 
-def connect(create: bool = True) -> MlflowClient:
+def connect(for_writing: bool = True) -> MlflowClient:
     """Fails within seconds on a wrong address. Later calls wait out an outage."""
     uri = tracking_uri()
-    if not create and (file := sqlite_file(uri)) and not file.exists():
+    if for_writing:
+        share_endpoint()
+    elif (file := sqlite_file(uri)) and not file.exists():
         raise UserError(
             f"There is no MLflow store at {file}. Go to the folder that you ran in, or set MLFLOW_TRACKING_URI."
         )
@@ -32,7 +35,7 @@ def connect(create: bool = True) -> MlflowClient:
     os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"
     mlflow.set_tracking_uri(uri)
     try:
-        with patch.dict(os.environ, IMPATIENT), _one_at_a_time(uri) if create else nullcontext():
+        with patch.dict(os.environ, IMPATIENT), _one_at_a_time(uri) if for_writing else nullcontext():
             client = MlflowClient(uri)
             client.search_experiments(max_results=1)
     except (*TRACKING_FAILURES, ImportError) as error:

@@ -54,14 +54,14 @@ def examine(subject: Subject, class_images: int, seed: int, device: torch.device
     by_class = probe_images(validation, max(wanted, len(probes)), seed)
     segmented = Segmented.of(validation.sample(BACKGROUND_IMAGES, seed))
 
-    network = _on(device, subject.network_at(subject.best))
+    network = placed_on(device, subject.network_at(subject.best))
     evidence, curves = _look(network, by_class, subject.best)
     correct = _answers(network, validation, device).correct
     by_epoch: dict[int, MeanCurve] = {}
     background: dict[int, Reliance] = {}
     for epoch in sorted(subject.epochs):
         is_best = epoch == subject.best
-        then = network if is_best else _on(device, subject.network_at(epoch))
+        then = network if is_best else placed_on(device, subject.network_at(epoch))
         by_epoch[epoch] = MeanCurve.mean_of(
             curves[: len(probes)] if is_best else _look(then, probes, epoch)[1]
         )
@@ -98,10 +98,6 @@ def examine(subject: Subject, class_images: int, seed: int, device: torch.device
         chance=chance_of(segmented.labels),
     )
     return Diagnosis(findings, evidence, segmented)
-
-
-def _on(device: torch.device, network: Network) -> Network:
-    return placed_on(device, network)
 
 
 def _answers(network: Network, images: LabelledImages, device: torch.device) -> Answers:

@@ -19,7 +19,7 @@ class OpenGrid(BasicVariantGenerator):
         self._scheduler = scheduler
 
     def is_finished(self) -> bool:
-        return super().is_finished() and not self._scheduler.wanted
+        return super().is_finished() and self._scheduler.is_done
 
 
 def run_rounds(ledger: Ledger, capacity: Capacity) -> None:
@@ -29,8 +29,7 @@ def run_rounds(ledger: Ledger, capacity: Capacity) -> None:
     def candidate_for(config: Config) -> Candidate:
         return by_depth[config["depth"]]
 
-    scheduler = ElbowScheduler(ledger, candidate_for, capacity, probes_only=job.settings.workers > 1)
-    if scheduler.wanted:
+    while (scheduler := ElbowScheduler(ledger, candidate_for, capacity, job.settings.workers > 1)).wanted:
         # Deepest first: the longest probe should not be the last to start.
         space = {"depth": tune.grid_search(sorted(by_depth, reverse=True))}
         # On a cluster an idle worker would hold a node that could be given back.

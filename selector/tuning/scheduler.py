@@ -87,11 +87,17 @@ class ElbowScheduler(RecordingScheduler):
     ) -> None:
         super().__init__(ledger, candidate_for)
         self._capacity, self._probes_only = capacity, probes_only
+        self._has_lost_a_trial = False
 
     @property
     def wanted(self) -> tuple[int, ...]:
         decision = self.ledger.decision
         return () if self._probes_only and len(decision.rounds) > 1 else decision.waiting_for
+
+    @property
+    def is_done(self) -> bool:
+        """With this session of Tune. Another must follow if a depth is still wanted."""
+        return self._has_lost_a_trial or not self.wanted
 
     @property
     def slot(self) -> Slot:
@@ -112,8 +118,13 @@ class ElbowScheduler(RecordingScheduler):
             return self.NOOP
         return action
 
+    def on_trial_error(self, tune_controller: TuneController, trial: Trial) -> None:
+        # Tune never retries a trial whose worker died while it was being handed over.
+        self._has_lost_a_trial |= trial.status == Trial.PENDING
+        super().on_trial_error(tune_controller, trial)
+
     def is_over(self, trial: Trial) -> bool:
-        return self.record_of(trial).finished or not self.wanted
+        return self.record_of(trial).finished or self.is_done
 
     def choose_among(self, idle: list[Trial]) -> Trial | None:
         wanted = [trial for trial in idle if trial.config["depth"] in self.wanted]

@@ -79,3 +79,13 @@ print(ssim.__file__, len(ssim._band_totals.stats.cache_hits), len(ssim._band_tot
 """
     told = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert told.split() == [str(tmp_path / "selector" / "ssim.py"), "1", "0"]
+
+
+def test_with_nowhere_to_keep_the_kernel_it_is_still_compiled(tmp_path):
+    shutil.copytree(PROJECT / "selector", tmp_path / "selector", ignore=shutil.ignore_patterns("__pycache__"))
+    (tmp_path / "selector" / "__pycache__").touch()
+    script = (
+        "import torch, selector; print(selector.ssim_matrix(torch.ones(1, 2, 3, 8, 8).byte()).mean().item())"
+    )
+    told = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env={"HOME": "/dev/null"})
+    assert float(told) == pytest.approx(1)

@@ -4,25 +4,12 @@ import pytest
 
 from selector.decision import Rule, decide
 from selector.outcome import Outcome
-from selector.records import Review, Scores
 from selector.verdict import verdict
 from tests.records import probed, trained
-from trainers.background import Reliance
-from trainers.calibration import Calibration
-
-REVIEW = Review(
-    training=Scores(loss=0, accuracy=1, macro_f1=1),
-    curve=[0.2, 0.3, 0.4],
-    background=(Reliance(1, 0.3, 0.2, 0.1), Reliance(2, 0.7, 0.3, 0.5)),
-    background_images=300,
-    green_share=0.4,
-    calibration=Calibration(1.5, 0.62),
-    calibration_error=(0.12, 0.03),
-)
 
 
 def words(depths, elbow=27):
-    candidates = [trained(probed(depth, elbow), 0.7).changed(review=REVIEW) for depth in depths]
+    candidates = [trained(probed(depth, elbow), 0.7) for depth in depths]
     rule = Rule(chance=0.1)
     return " ".join(verdict(Outcome(candidates, [], rule, decide(candidates, rule)), 100))
 

@@ -1,3 +1,4 @@
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -65,7 +66,7 @@ def test_models_of_other_families_framings_and_classes_are_joined_by_name(fusion
     assert predictor(noise(predictor.framings, 1))[0] == pytest.approx(expected, abs=1e-6)
 
 
-def test_calls_from_several_threads_answer_rightly_and_leave_torchs_threads_as_they_were(tmp_path):
+def test_calls_from_several_threads_answer_rightly_and_leave_torchs_settings_as_they_were(tmp_path):
     plain, threads = classifier("resnet18", list("abc")), torch.get_num_threads()
     files = sorted(paint_photos(tmp_path, per_class=3).glob("*/*"))
     predictor, requests = Predictor([plain]), [files[:count] for count in (1, 2, 9, 3) * 4]
@@ -74,6 +75,12 @@ def test_calls_from_several_threads_answer_rightly_and_leave_torchs_threads_as_t
             assert answer == pytest.approx(plain_probabilities(plain, asked), abs=1e-5)
     with pytest.raises(UserError, match="Image 2 is unusable"):
         predictor.probabilities([files[0], b"", *files * 20])
+    assert len(list(zip(predictor.answers(files), predictor.answers(files), strict=True))) == len(files)
+    assert pickle.loads(pickle.dumps(predictor)).probabilities(files) == pytest.approx(
+        predictor.probabilities(files)
+    )
+    assert set(predictor.in_batches(lambda some: [torch.get_num_threads()], range(99))) == {1}
+    assert torch.backends.cudnn.conv.fp32_precision == "tf32"
     with ThreadPoolExecutor(1) as pool:
         assert pool.submit(torch.get_num_threads).result() == torch.get_num_threads() == threads
 

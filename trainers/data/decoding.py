@@ -12,6 +12,8 @@ from pillow_heif import register_heif_opener
 from trainers.data.framing import Resize
 from trainers.errors import UserError
 
+Photo = str | Path | bytes
+"""A file's path, or its content."""
 MAX_PIXELS = 200_000_000
 TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels"
 # Pillow's other readers include one that runs Ghostscript. MPO opens as JPEG.
@@ -27,8 +29,13 @@ class UnreadableImage(UserError):
     """The message is the reason alone; the caller knows which file it gave."""
 
 
-def decode_image(source: str | Path | bytes, size: int, resize: Resize = "squash") -> np.ndarray:
+def decode_image(source: Photo, size: int, resize: Resize = "squash") -> np.ndarray:
     """The photo upright, in RGB and as a square: size×size×3 uint8."""
+    if not isinstance(source, Photo):
+        raise TypeError(
+            f"Give a photo's path or its file's bytes, not {type(source).__name__}: "
+            "it has to be decoded as it was in validation."
+        )
     try:
         with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
             start = file.read(64)

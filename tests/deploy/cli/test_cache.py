@@ -7,6 +7,7 @@ from deploy.cli.cache import cache
 from tests.trainers.data.photos import own_cache, photos, prepare, write  # noqa: F401
 from trainers.data.cache import Entry, cache_root, entries
 from trainers.errors import UserError
+from trainers.paths import kernels_folder
 
 
 def run(*words):
@@ -23,7 +24,9 @@ def test_the_cache_is_listed_and_cleared_but_splits_are_remembered(tmp_path):
 
     run("clear", "a")
     assert [entry.origin for entry in entries("pixels")] == [str(tmp_path / "b")]
+    write(kernels_folder(), {"damaged.nbi": ""})
     run("clear")
+    assert not kernels_folder().exists()
     assert [entry.kind for entry in entries()] == ["splits"] * 2
     run("clear", "--forget-splits")
     assert entries() == []

@@ -46,3 +46,12 @@ def test_the_users_files_are_not_written_over_or_added_to(root):
     with pytest.raises(UserError, match="not of an earlier report"):
         run(root, "--output", write(root.parent / "mine", {"duplicates.csv": "mine"}))
     assert (root / "notes.csv").read_text() == "mine"
+
+
+def test_a_tilde_that_the_shell_has_left_means_home(tmp_path, monkeypatch):
+    write(tmp_path / "set", photos("oat", "rye"))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path / "set")
+    words = ["~/set", "--image-size=32", "--manifest=~/m.csv", "--output=~/report"]
+    assert CliRunner().invoke(check, words, catch_exceptions=False).exit_code == 0
+    assert {path.name for path in tmp_path.iterdir()} == {"set", "m.csv", "report"}

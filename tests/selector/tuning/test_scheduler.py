@@ -71,9 +71,11 @@ def test_resuming_at_the_barrier_trains_the_winners_only(run):
     assert sorted(job.diary()) == [(5, "train"), (7, "train")]
 
 
-def test_a_worker_that_dies_while_it_is_kept_idle_fails_no_candidate(run):
-    _, statuses, _ = run((3, 5, 7), mishaps={(7, "probe"): "die when idle", (5, "probe"): "dawdle"})
+def test_a_worker_that_dies_while_it_is_kept_idle_fails_no_candidate(run, capsys):
+    mishaps = {(7, "probe"): "die when idle", (5, "probe"): "outlast the idle"}
+    _, statuses, _ = run((3, 5, 7), stored=[probed(3, 27)], mishaps=mishaps)
     assert statuses == {3: "stopped", 5: "trained", 7: "trained"}
+    assert "depth-07 lost its worker" in capsys.readouterr().err
 
 
 def test_a_full_disk_stops_the_run_and_blames_no_candidate(run, tmp_path):

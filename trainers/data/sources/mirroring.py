@@ -13,11 +13,10 @@ from trainers.data.sources.plantvillage import LEAF_MAP
 from trainers.data.sources.sheets import is_table
 from trainers.errors import UserError
 from trainers.s3 import S3Object, S3Store, check_access
-from trainers.store import replacing
+from trainers.store import CONNECTIONS, replacing
 from trainers.terminal import say
 from trainers.wording import counted
 
-CONNECTIONS = 16
 VERSIONS = ".versions.json"
 
 
