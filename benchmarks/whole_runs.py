@@ -31,6 +31,7 @@ from trainers.models.families import FAMILIES, build_network
 DEPTHS, TIMED_STEPS = FAMILIES["resnet50"].depths, 4
 EPOCHS, FEWER_EPOCHS = (12, 30), (4, 8)
 """Both sides run for the first. The others find how soon cutcurve is as accurate."""
+LEAN = ("--probe=shared", "--winners=1")
 STOCK = {"plain": False, "tuned": True}
 
 
@@ -140,11 +141,16 @@ def asha(folder, classes, paths, epochs):
     }
 
 
+def at_each_length(folder, *options):
+    lengths = (*FEWER_EPOCHS, *EPOCHS)
+    return {epochs: select(folder, "--image-size=64", f"--epochs={epochs}", *options) for epochs in lengths}
+
+
 def to_a_champion(folder):
     classes, paths = our_split(folder)
-    lengths = (*FEWER_EPOCHS, *EPOCHS)
     return {
-        "cutcurve": {epochs: select(folder, "--image-size=64", f"--epochs={epochs}") for epochs in lengths},
+        "cutcurve": at_each_length(folder),
+        "cutcurve_lean": at_each_length(folder, *LEAN),
         "asha": {epochs: asha(folder, classes, paths, epochs) for epochs in EPOCHS},
         "extrapolated": {
             "epoch_of_every_depth": epoch_of_every_depth(
