@@ -1,12 +1,15 @@
 """The manual's commands, run as they are written, on small synthetic photos."""
 
+import inspect
 import json
 import re
 import shlex
 import shutil
 from contextlib import nullcontext
+from pathlib import Path
 
 import boto3
+import click
 import mlflow
 import pandas as pd
 import pytest
@@ -16,6 +19,7 @@ from safetensors.torch import save_file
 
 from benchmarks.drawn_organs import make_flora, write_set
 from deploy import conduct
+from deploy.cli import options
 from deploy.cli.main import cutcurve
 from selector.slots import Slot
 from selector.tuning.capacity import Capacity
@@ -88,8 +92,8 @@ def desk(tmp_path_factory, s3_endpoint):
         open_store("s3://lab").upload("trial-3.zip", folder / "trial-3.zip")
         open_store("s3://lab/june").upload("leaf.jpg", folder / "leaf.jpg")
         client = new_store(folder, monkeypatch)
-        options = SHRINKING["cutcurve (select|train)"].split()
-        runs = {"RUN_ID": json.loads(give("cutcurve train photos/ --json", *options).stdout)["run_id"]}
+        small = SHRINKING["cutcurve (select|train)"].split()
+        runs = {"RUN_ID": json.loads(give("cutcurve train photos/ --json", *small).stdout)["run_id"]}
         for name, family in (("OTHER_RUN_ID", "resnet18"), ("HGO_RUN", "hgo"), ("VGG_RUN", "vgg16_top")):
             runs[name] = store_model(client, tiny_classifier(family, classes))[0]
         yield runs
@@ -103,8 +107,37 @@ def test_a_pages_commands_run_in_their_order(page, desk, request):
             continue
         if "--pretrained" in line:
             request.getfixturevalue("hub_weights")
-        shrinking = next(options for pattern, options in SHRINKING.items() if re.search(pattern, line))
+        shrinking = next(added for pattern, added in SHRINKING.items() if re.search(pattern, line))
         assert give(re.sub(r"\w+", lambda word: desk.get(word[0], word[0]), line), *shrinking.split()).output
+
+
+@pytest.mark.parametrize("line", [line for page in PAGES for line in commands(page)])
+def test_each_command_in_the_docs_is_accepted_as_written(line, monkeypatch):
+    """As far as its options and settings go: with nothing added, and also where it is not run here."""
+
+    class Accepted(Exception):
+        pass
+
+    def accept(*_, **__):
+        raise Accepted
+
+    def check_then_accept(kind, values, checked=options._checked):
+        accept(checked(kind, values))
+
+    def stop_before_working(command):
+        for each in getattr(command, "commands", {}).values():
+            stop_before_working(each)
+        if (
+            not hasattr(command, "commands")
+            and "settings" not in inspect.signature(command.callback).parameters
+        ):
+            monkeypatch.setattr(command, "callback", accept)
+
+    monkeypatch.setattr(options, "_checked", check_then_accept)
+    monkeypatch.setattr(click.Path, "convert", lambda _, value, *__: Path(value))
+    stop_before_working(cutcurve)
+    with pytest.raises(Accepted):
+        cutcurve.main(shlex.split(line, comments=True)[1:], standalone_mode=False)
 
 
 def options_of(command):
