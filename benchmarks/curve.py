@@ -47,13 +47,19 @@ def peak_memory_by_images(model):
     return peaks
 
 
+def curves_with_elbow_found(matrices):
+    curves = cut_curve(matrices)
+    elbow(curves.mean(0))
+    return curves
+
+
 def compare(model, size):
     images = torch.randn(IMAGES, 3, size, size)
     model = with_settled_norms(model, images).requires_grad_(False)
     stock_maps(model, images, guided_maps(model, images).layers[-1:])  # Warms both sides up.
     maps, our_maps = timed(guided_maps, model, images)
     matrices, our_ssim = timed(ssim_matrix, maps.pixels)
-    curves, our_elbow = timed(lambda: (curves := cut_curve(matrices), elbow(curves.mean(0)))[0])
+    curves, our_elbow = timed(curves_with_elbow_found, matrices)
     pictures, their_maps = timed(stock_maps, model, images, maps.layers)
     references, their_ssim = timed(stock_ssim, pictures)
     ours = {"maps": our_maps, "ssim": our_ssim, "curve_and_elbow": our_elbow}

@@ -10,18 +10,18 @@ import argparse
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import torch
 from scipy import stats
 
+from benchmarks import keeping
 from benchmarks.drawn_organs import ORGANS, make_flora, write_set
 from benchmarks.unattended import WORK, open_bench, trained
 from selector.settings import SelectSettings
 from trainers.formats import pack_tensors
 
-FOLDER, RECORDS = WORK / "organs", Path(__file__).parent / "records" / "organs"
+FOLDER, RECORDS = WORK / "organs", keeping.RECORDS / "organs"
 SIZE = {"width": 0.25, "image_size": 32}
 SPECIES, OBSERVATIONS, NOISY_OBSERVATIONS, WRONG_LABELS, EPOCHS = 24, 24, 29, 0.3, 41
 READING = ["--split=60,15,25"]

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from benchmarks.keeping import RECORDS
 from benchmarks.paper_claims import MODELS, judge_claims
 from benchmarks.paper_results import draw_figures, tables
 from benchmarks.unattended import WORK, open_bench, trained
@@ -27,7 +28,6 @@ from trainers.terminal import say
 
 FRACTIONS = {"tenth": 0.1, "full": 1}
 CLASS_IMAGES = 4
-RECORDS = Path(__file__).parent / "records"
 UNRECORDED = {"layers": True, "by_class": {"__all__": {"curve": {"cut", "difference"}}}}
 
 

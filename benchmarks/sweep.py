@@ -7,10 +7,10 @@ Runs on one thread, so start one per core. It can be killed and started again. S
 
 import argparse
 from collections import deque
-from pathlib import Path
 
 import torch
 
+from benchmarks import keeping
 from benchmarks.unattended import open_bench, probed, trained
 from selector.probing import probe
 from selector.records import Candidate, Record
@@ -20,8 +20,7 @@ from trainers.data.dataset import prepare_dataset
 from trainers.scoring.noise import chance_of
 from trainers.store import open_store
 
-HERE = Path(__file__).parent
-RECORDS = HERE / "records" / "sweeps"
+RECORDS = keeping.RECORDS / "sweeps"
 
 
 class Sweep(Record):

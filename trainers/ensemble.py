@@ -13,8 +13,8 @@ from trainers.classifier import Classifier, ModelCard
 Fusion = Literal["average", "max"]
 
 
-def joint_classes(classifiers: Sequence[Classifier]) -> tuple[list[str], list[np.ndarray]]:
-    """The classes that any of the models knows, matched by name, and where each model's own are among them."""
+def join_cards(classifiers: Sequence[Classifier]) -> tuple[ModelCard, list[np.ndarray]]:
+    """A card with all the models' classes, matched by name, and their mean threshold; and each one's places in it."""
     classes: list[str] = []
     places = []
     for own in (each.card.classes for each in classifiers):
@@ -23,13 +23,8 @@ def joint_classes(classifiers: Sequence[Classifier]) -> tuple[list[str], list[np
         numbers[new] = len(classes) + np.arange(len(new))
         classes += [own[at] for at in new]
         places.append(numbers)
-    return classes, places
-
-
-def joint_card(classifiers: Sequence[Classifier]) -> ModelCard:
-    """With their joint classes, and the mean of their thresholds."""
     threshold = fmean(each.card.unsure_below for each in classifiers)
-    return replace(classifiers[0].card, classes=joint_classes(classifiers)[0], unsure_below=threshold)
+    return replace(classifiers[0].card, classes=classes, unsure_below=threshold), places
 
 
 def fuse(probabilities_mnc: np.ndarray, fusion: Fusion) -> np.ndarray:

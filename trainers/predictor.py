@@ -16,7 +16,7 @@ from trainers.classifier import Classifier
 from trainers.data.decoding import Photo, UnreadableImage, decode_image
 from trainers.data.framing import Framing
 from trainers.devices import best_device, full_precision
-from trainers.ensemble import Fusion, fuse, joint_card, joint_classes
+from trainers.ensemble import Fusion, fuse, join_cards
 from trainers.inference import for_inference
 from trainers.lookahead import map_ahead
 from trainers.memory import ImagesAtOnce
@@ -40,10 +40,10 @@ _gpu_turn = Lock()
 class Predictor:
     def __init__(self, classifiers: Sequence[Classifier], fusion: Fusion = "average") -> None:
         self._classifiers = classifiers
-        self.card, self.fusion, self.device = joint_card(classifiers), fusion, best_device()
+        self.card, self._columns = join_cards(classifiers)
+        self.fusion, self.device = fusion, best_device()
         self.framings = list(dict.fromkeys(each.card.framing for each in classifiers))
         self._members = [for_inference(each, self.device) for each in classifiers]
-        self._columns = joint_classes(classifiers)[1]
         self._batch = GPU_BATCH if self.device.type == "cuda" else max(map(_cpu_batch, classifiers))
         self._at_once = ImagesAtOnce(self._batch, say)
 

@@ -14,7 +14,7 @@ from deploy.prediction.predicting import predict_photos
 from trainers.classifier import ModelCard
 from trainers.data.census import Skipped
 from trainers.data.settings import DataSettings
-from trainers.ensemble import Fusion, joint_card
+from trainers.ensemble import Fusion, join_cards
 from trainers.errors import UserError
 from trainers.scoring.run_files import FIRST_ROW, writing_run_file
 from trainers.terminal import say
@@ -54,7 +54,7 @@ class Request:
     def _predict(self) -> tuple[int, int]:
         """How many predictions were written, and how many of them are unsure."""
         classifiers = [open_model(each).classifier for each in self.models]
-        card = joint_card(classifiers)
+        card, _ = join_cards(classifiers)
         inputs = find_inputs(self.paths, self.settings.max_unpacked_gb, self._skip)
         observations = None
         if self.observations:
